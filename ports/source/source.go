@@ -1,0 +1,50 @@
+// Package source is the port to a stream of messages whose landing table stb manages.
+package source
+
+import (
+	"context"
+
+	"github.com/streambuild/stb/ports/plugin"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+// Source is one configured stream. No method here creates or changes anything
+// on the other side. Embed Unimplemented, so that the port can grow.
+type Source interface {
+	plugin.Instance
+	// Landing says how messages reach the warehouse. It connects to nothing.
+	Landing(ctx context.Context, scope Scope) (Landing, error)
+	// Check proves that the stream can be read. It fails promptly, with a
+	// fault.Unreachable, fault.Denied or fault.NotFound where one applies.
+	Check(ctx context.Context) error
+	// Offsets reports each partition, in rising order.
+	Offsets(ctx context.Context, scope Scope) ([]Offsets, error)
+}
+
+// Scope says where a source is declared and lands. Two scopes never share
+// their progress through a stream unless the configuration asks for it.
+type Scope struct {
+	Project  string
+	Database string
+	Source   string
+}
+
+// Landing says how messages reach the landing table.
+type Landing struct {
+	// Consumer is set if the warehouse reads the stream itself.
+	Consumer *warehouse.Consumer
+	// Identity names the consumer's settings that decide which messages it reads.
+	// A live consumer that differs in one of them is another source.
+	Identity []string
+}
+
+// NotCommitted is the Committed offset of a partition that nobody has read.
+const NotCommitted = -1
+
+// Offsets is the state of one partition.
+type Offsets struct {
+	Partition int32
+	Oldest    int64 // of the first message that is still there
+	Next      int64 // that the next message will get
+	Committed int64 // of the first message not yet consumed, or NotCommitted
+}
