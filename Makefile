@@ -1,0 +1,48 @@
+# `make help` lists the targets.
+
+BIN   := $(CURDIR)/bin
+TOOLS := .tools
+
+# Tools stay out of go.mod, so that they do not weigh on those who import the SDK.
+# Each has a folder named after its version, so changing one here installs it anew.
+GOLANGCI_LINT      := $(TOOLS)/v2.15.0/golangci-lint
+BUF                := $(TOOLS)/v1.75.0/buf
+PROTOC_GEN_GO      := $(TOOLS)/v1.36.12/protoc-gen-go
+PROTOC_GEN_GO_GRPC := $(TOOLS)/v1.6.2/protoc-gen-go-grpc
+
+$(GOLANGCI_LINT):      PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+$(BUF):                PACKAGE := github.com/bufbuild/buf/cmd/buf
+$(PROTOC_GEN_GO):      PACKAGE := google.golang.org/protobuf/cmd/protoc-gen-go
+$(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
+
+export CGO_ENABLED := 0
+
+.DEFAULT_GOAL := build
+.PHONY: build test race lint generate demo help
+
+build: ## Build stb, stb-engine and every plugin into bin/
+	go build -o bin/ ./cmd/stb ./cmd/stb-engine ./plugins/stb-...
+
+# Go's test cache cannot tell that a program in bin/ has changed, hence -count=1.
+test: build ## Run every test, fetching the embedded ClickHouse if it is missing
+	bin/stb-engine fetch
+	STB_TEST_BIN="$(BIN)" go test -count=1 ./...
+
+race: build ## Run the tests of the core and the plugin host under the race detector (needs a C compiler)
+	STB_TEST_BIN="$(BIN)" CGO_ENABLED=1 go test -count=1 -race ./core/... ./plugins/...
+
+lint: $(GOLANGCI_LINT) ## Run golangci-lint
+	$(GOLANGCI_LINT) run ./...
+
+generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) ## Regenerate the plugin protocol's Go code
+	cd schema/protocol && \
+	PATH="$(CURDIR)/$(dir $(PROTOC_GEN_GO)):$(CURDIR)/$(dir $(PROTOC_GEN_GO_GRPC)):$$PATH" "$(CURDIR)/$(BUF)" generate
+
+demo: build ## Stream orders through examples/shop, and change a model while they flow
+	go run ./examples/demo
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+$(GOLANGCI_LINT) $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC):
+	GOBIN="$(CURDIR)/$(@D)" go install $(PACKAGE)@$(notdir $(@D))
