@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -54,7 +55,8 @@ func Serve(ctx context.Context, path, library string) error {
 	return supervise(ctx, running, dir, state)
 }
 
-// occupy takes the process lock and makes dir the working directory.
+// occupy takes the process lock, makes dir the working directory, and keeps
+// what ClickHouse writes there from other users.
 func occupy(ctx context.Context, dir folder.Folder) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another engine holds it"))
 	defer cancel()
@@ -62,6 +64,7 @@ func occupy(ctx context.Context, dir folder.Folder) error {
 	if _, err := processLock.TryLockContext(ctx, pollEvery); err != nil {
 		return fmt.Errorf("lock %s: %w", dir, errors.Join(context.Cause(ctx), err))
 	}
+	syscall.Umask(0o077)
 	return os.Chdir(string(dir))
 }
 

@@ -2,7 +2,12 @@ package testbed_test
 
 import (
 	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -52,4 +57,22 @@ func TestPrivateEngineConsumesAcrossAKill(t *testing.T) {
 	broker.Produce(t, topic, 1, "c")
 	server.Start(t)
 	testbed.Eventually(t, "the message sent in between", landed("[a0 b0 c1]"))
+}
+
+func TestEngineDoesNotOutliveAKilledTestBinary(t *testing.T) {
+	const victimVariable = "STB_TEST_VICTIM"
+	if os.Getenv(victimVariable) != "" {
+		fmt.Print(testbed.PrivateClickHouse(t).Address)
+		t.Fatal(syscall.Kill(os.Getpid(), syscall.SIGKILL))
+	}
+	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), victimVariable+"=1", "STB_TEST_BIN="+filepath.Dir(testbed.Program(t, "stb-engine")))
+	address, err := victim.Output()
+	if !strings.HasPrefix(string(address), "127.0.0.1:") {
+		t.Fatalf("the victim said %q: %v", address, err)
+	}
+	testbed.Eventually(t, "the engine to give up its port", func() bool {
+		listener, err := net.Listen("tcp", string(address))
+		return err == nil && listener.Close() == nil
+	})
 }
