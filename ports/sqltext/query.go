@@ -58,3 +58,25 @@ func (q Query) Splice(spell func(Name) string) string {
 
 // String returns the SQL with full names spliced in.
 func (q Query) String() string { return q.Splice(Name.String) }
+
+// Trimmed returns q without the semicolons that end it, so that it can stand
+// inside another statement.
+func (q Query) Trimmed() Query {
+	code := Code(q.Tokens())
+	last := len(code)
+	for last > 0 && code[last-1].Is(";") {
+		last--
+	}
+	if last == len(code) {
+		return q
+	}
+	keep := code[last].Offset
+	for i, part := range q {
+		length := len(q[i : i+1].String())
+		if keep < length {
+			return append(slices.Clone(q[:i]), Part{Text: part.Text[:keep]})
+		}
+		keep -= length
+	}
+	return q
+}
