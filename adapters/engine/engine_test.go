@@ -279,6 +279,9 @@ func TestFailedStartSaysWhy(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(e.Dir, "data", "metadata", "shop.sql"), []byte("ATTACH nonsense"), 0o600))
 		_, err := e.Start(t.Context())
 		wantError(t, err, "shop.sql")
+		if strings.ContainsAny(fmt.Sprint(err), "\x1b\r") {
+			t.Errorf("the error holds terminal controls: %q", err)
+		}
 		wantStopped(t, e)
 	})
 }

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/streambuild/stb/adapters/engine/internal/folder"
 	"github.com/streambuild/stb/adapters/engine/internal/library"
@@ -144,11 +147,11 @@ func awaitServing(ctx context.Context, cmd *exec.Cmd, dir folder.Folder) (Status
 // logTail returns the end of the log, laid out to follow an error message.
 func logTail(path string) string {
 	data, err := os.ReadFile(path)
-	text := strings.TrimSpace(string(data))
-	if err != nil || text == "" {
+	// ClickHouse writes as if to a terminal.
+	lines := strings.FieldsFunc(ansi.Strip(string(data)), unicode.IsControl)
+	if err != nil || len(lines) == 0 {
 		return ""
 	}
-	lines := strings.Split(text, "\n")
 	lines = lines[max(0, len(lines)-logTailLines):]
 	return fmt.Sprintf("\n%s ends with:\n  %s", path, strings.Join(lines, "\n  "))
 }

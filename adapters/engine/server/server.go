@@ -58,11 +58,15 @@ func Serve(ctx context.Context, path, library string) error {
 // occupy takes the process lock, makes dir the working directory, and keeps
 // what ClickHouse writes there from other users.
 func occupy(ctx context.Context, dir folder.Folder) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another engine holds it"))
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	processLock = dir.ProcessLock()
-	if _, err := processLock.TryLockContext(ctx, pollEvery); err != nil {
-		return fmt.Errorf("lock %s: %w", dir, errors.Join(context.Cause(ctx), err))
+	_, err := processLock.TryLockContext(ctx, pollEvery)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("another engine is using %s", dir)
+	}
+	if err != nil {
+		return fmt.Errorf("lock %s: %w", dir, err)
 	}
 	syscall.Umask(0o077)
 	return os.Chdir(string(dir))
