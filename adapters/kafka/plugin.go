@@ -72,7 +72,7 @@ func tlsBlock() plugin.Block {
 		Schema: plugin.Schema{Attributes: []plugin.Attribute{
 			{
 				Name: "ca_file", Type: plugin.TypeString,
-				Description: "A PEM file with the authorities to trust instead of the system's." + stbOnly + "kafka.ssl_ca_location.",
+				Description: "A PEM file with the authorities to trust instead of the system's." + stbOnly + "kafka.ssl_ca_location, or from SSL_CERT_FILE in its environment.",
 			},
 			{
 				Name: "cert_file", Type: plugin.TypeString,
