@@ -1,0 +1,41 @@
+package server
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+
+	"github.com/streambuild/stb/plugins/internal/wire"
+	"github.com/streambuild/stb/ports/source"
+	pb "github.com/streambuild/stb/schema/protocol/v1"
+)
+
+// Source is the Port of source plugins.
+func Source(registrar grpc.ServiceRegistrar, s *Server[source.Source]) {
+	pb.RegisterSourceServiceServer(registrar, sourceService{server: s})
+}
+
+type sourceService struct {
+	pb.UnimplementedSourceServiceServer
+	server *Server[source.Source]
+}
+
+func (s sourceService) Landing(ctx context.Context, r *pb.LandingRequest) (*pb.LandingResponse, error) {
+	return answer(s.server, r, func(src source.Source) (*pb.LandingResponse, error) {
+		landing, err := src.Landing(ctx, wire.DecodeScope(r.GetScope()))
+		return &pb.LandingResponse{Landing: wire.EncodeLanding(landing)}, err
+	})
+}
+
+func (s sourceService) Check(ctx context.Context, r *pb.CheckRequest) (*pb.CheckResponse, error) {
+	return answer(s.server, r, func(src source.Source) (*pb.CheckResponse, error) {
+		return &pb.CheckResponse{}, src.Check(ctx)
+	})
+}
+
+func (s sourceService) Offsets(ctx context.Context, r *pb.OffsetsRequest) (*pb.OffsetsResponse, error) {
+	return answer(s.server, r, func(src source.Source) (*pb.OffsetsResponse, error) {
+		offsets, err := src.Offsets(ctx, wire.DecodeScope(r.GetScope()))
+		return &pb.OffsetsResponse{Partitions: wire.Each(offsets, wire.EncodeOffsets)}, err
+	})
+}

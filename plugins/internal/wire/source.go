@@ -1,0 +1,48 @@
+package wire
+
+import (
+	"github.com/streambuild/stb/ports/source"
+	pb "github.com/streambuild/stb/schema/protocol/v1"
+)
+
+// EncodeScope returns the message for a source.Scope.
+func EncodeScope(v source.Scope) *pb.Scope {
+	return &pb.Scope{Project: []byte(v.Project), Database: []byte(v.Database), Source: []byte(v.Source)}
+}
+
+// DecodeScope is the inverse of EncodeScope.
+func DecodeScope(m *pb.Scope) source.Scope {
+	return source.Scope{
+		Project:  string(m.GetProject()),
+		Database: string(m.GetDatabase()),
+		Source:   string(m.GetSource()),
+	}
+}
+
+// EncodeLanding returns the message for a source.Landing.
+func EncodeLanding(v source.Landing) *pb.Landing {
+	return &pb.Landing{Consumer: EncodeOptional(v.Consumer, encodeConsumer), Identity: encodeTexts(v.Identity)}
+}
+
+// DecodeLanding is the inverse of EncodeLanding.
+func DecodeLanding(m *pb.Landing) source.Landing {
+	return source.Landing{
+		Consumer: DecodeOptional(m.GetConsumer(), decodeConsumer),
+		Identity: decodeTexts(m.GetIdentity()),
+	}
+}
+
+// EncodeOffsets returns the message for a source.Offsets.
+func EncodeOffsets(v source.Offsets) *pb.Offsets {
+	return &pb.Offsets{Partition: v.Partition, Oldest: v.Oldest, Next: v.Next, Committed: v.Committed}
+}
+
+// DecodeOffsets is the inverse of EncodeOffsets.
+func DecodeOffsets(m *pb.Offsets) source.Offsets {
+	return source.Offsets{
+		Partition: m.GetPartition(),
+		Oldest:    m.GetOldest(),
+		Next:      m.GetNext(),
+		Committed: m.GetCommitted(),
+	}
+}
