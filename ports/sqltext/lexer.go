@@ -46,6 +46,8 @@ func (t Token) Value() string {
 	case t.Text[0] == '$':
 		tag := len(dollarTag(t.Text))
 		return t.Text[tag : len(t.Text)-tag]
+	case t.Text[0] >= utf8.RuneSelf:
+		return t.Text[curlyQuoteWidth : len(t.Text)-curlyQuoteWidth]
 	default:
 		return unescape(t.Text[1:len(t.Text)-1], t.Text[0])
 	}
@@ -123,6 +125,10 @@ func scan(sql string) (Kind, int) {
 		return scanQuoted(sql, String)
 	case c == '`' || c == '"':
 		return scanQuoted(sql, Quoted)
+	case strings.HasPrefix(sql, "‘"):
+		return scanCurlyQuoted(sql, "’", String)
+	case strings.HasPrefix(sql, "“"):
+		return scanCurlyQuoted(sql, "”", Quoted)
 	case c == '$':
 		return scanDollar(sql)
 	case isWord(c):
@@ -162,6 +168,16 @@ func scanQuoted(sql string, kind Kind) (Kind, int) {
 		default:
 			return kind, i + 1
 		}
+	}
+	return Unclosed, len(sql)
+}
+
+const curlyQuoteWidth = len("‘")
+
+// scanCurlyQuoted reads typographic quotes, which ClickHouse accepts, without escapes.
+func scanCurlyQuoted(sql, closer string, kind Kind) (Kind, int) {
+	if end := strings.Index(sql, closer); end >= 0 {
+		return kind, end + curlyQuoteWidth
 	}
 	return Unclosed, len(sql)
 }
