@@ -42,7 +42,7 @@ type Diagnostic struct {
 }
 
 // Diagnostics is a list of findings. It serves as an error when it has one.
-type Diagnostics []Diagnostic
+type Diagnostics []Diagnostic //nolint:errname // a list of findings first, and an error only at times
 
 // HasErrors reports whether any finding is more than a warning.
 func (d Diagnostics) HasErrors() bool {

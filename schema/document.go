@@ -33,12 +33,10 @@ func newDocument(path, content string) *document {
 }
 
 func (d *document) parseConfig() (*hclsyntax.Body, Diagnostics) {
-	source := []byte(d.text)
-	tokens, _ := hclsyntax.LexConfig(source, d.path, hcl.InitialPos) // the parser repeats these errors
-	if diags := d.checkLimits(tokens); diags != nil {
+	if diags := d.checkLimits(hclsyntax.LexConfig); diags != nil {
 		return nil, diags
 	}
-	file, problems := hclsyntax.ParseConfig(source, d.path, hcl.InitialPos)
+	file, problems := hclsyntax.ParseConfig([]byte(d.text), d.path, hcl.InitialPos)
 	return file.Body.(*hclsyntax.Body), d.explain(problems)
 }
 
@@ -55,12 +53,10 @@ func (d *document) parseExpression() (hclsyntax.Expression, Diagnostics) {
 type hclPass[T any] func(source []byte, path string, start hcl.Pos) (T, hcl.Diagnostics)
 
 func (d *document) parseWith(lex hclPass[hclsyntax.Tokens], parse hclPass[hclsyntax.Expression]) (hclsyntax.Expression, Diagnostics) {
-	source := []byte(d.text)
-	tokens, _ := lex(source, d.path, hcl.InitialPos) // the parser repeats these errors
-	if diags := d.checkLimits(tokens); diags != nil {
+	if diags := d.checkLimits(lex); diags != nil {
 		return nil, diags
 	}
-	expression, problems := parse(source, d.path, hcl.InitialPos)
+	expression, problems := parse([]byte(d.text), d.path, hcl.InitialPos)
 	return expression, d.explain(problems)
 }
 
@@ -95,19 +91,24 @@ func (d *document) explain(problems hcl.Diagnostics) Diagnostics {
 		if isMasked(location) {
 			detail = maskQuoted(detail)
 		}
-		diags = append(diags, mistake(location, problem.Summary, sentences(detail, escapeHint(problem, location)))...)
+		diags = append(diags, mistake(location, problem.Summary, sentences(detail, syntaxHint(problem, location)))...)
 	}
 	return diags
 }
 
-var templateSequence = regexp.MustCompile(`[$%]\{`)
+var (
+	templateSequence = regexp.MustCompile(`[$%]\{`)
+	paddedHeredoc    = regexp.MustCompile(`<<-?\w+[ \t]`)
+)
 
-// escapeHint helps where SQL was taken for a part of HCL's template syntax.
-func escapeHint(problem *hcl.Diagnostic, location Location) string {
+// syntaxHint names the causes that HCL's own messages leave to be guessed.
+func syntaxHint(problem *hcl.Diagnostic, location Location) string {
 	couldBeText := problem.Expression == nil || problem.Summary == "Unknown variable"
 	switch {
 	case problem.Summary == "Invalid escape sequence":
 		return `In quotes, write a backslash as \\. A heredoc needs no such escape.`
+	case problem.Expression == nil && paddedHeredoc.MatchString(location.Source):
+		return "Nothing may follow the opening mark of a heredoc on its line, not even a blank."
 	case couldBeText && templateSequence.MatchString(location.Source):
 		return "${ and %{ start a template sequence, even in a SQL string or comment. To keep them as text, write $${ and %%{."
 	}

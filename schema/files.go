@@ -68,6 +68,8 @@ func readText(files fs.FS, name string) (string, Diagnostics) {
 		return "", mistake(startOf(name), "File is encoded as UTF-16 or UTF-32", advice)
 	case !utf8.Valid(content):
 		return "", mistake(firstInvalidByte(name, content), "File is not valid UTF-8", advice)
+	case bytes.ContainsRune(content, '\r') && !bytes.ContainsRune(content, '\n'): // a comment would swallow it whole
+		return "", mistake(startOf(name), "Lines end in a carriage return alone", "Save the file with LF or CRLF line endings.")
 	}
 	return string(content), nil
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -36,7 +38,21 @@ type level struct {
 // nesting is the stack of open levels. The first is the file's, and never closes.
 type nesting []level
 
-func (d *document) checkLimits(tokens hclsyntax.Tokens) Diagnostics {
+// checkLimits tries the start of a large file first, since lexing megabytes of
+// brackets takes seconds.
+func (d *document) checkLimits(lex hclPass[hclsyntax.Tokens]) Diagnostics {
+	const headSize = 64 << 10
+	if len(d.text) > headSize {
+		head, _, _ := strings.Cut(d.text[:headSize], "/*") // a comment cut short would read as code
+		if diags := d.checkTokens(lex, head); diags != nil {
+			return diags
+		}
+	}
+	return d.checkTokens(lex, d.text)
+}
+
+func (d *document) checkTokens(lex hclPass[hclsyntax.Tokens], text string) Diagnostics {
+	tokens, _ := lex([]byte(text), d.path, hcl.InitialPos) // the parser repeats these errors
 	open := nesting{{closer: hclsyntax.TokenEOF, byLine: true}}
 	for i, token := range tokens {
 		if token.Type == hclsyntax.TokenEOF {

@@ -75,7 +75,7 @@ func TestDecode(t *testing.T) {
 func TestDecodeMistakes(t *testing.T) {
 	for body, want := range map[string]string{
 		`tll = "x"`:                    `Unknown attribute "tll": Did you mean`,
-		`descripton = "x"`:             `Did you mean "description"?`,
+		`descriptio_n = "x"`:           `Did you mean "description"?`,
 		`repaly {}`:                    `Did you mean "replay"?`,
 		`port = 1.5`:                   "Expected a whole number.",
 		`tls = "yes"`:                  "Expected true or false.",
