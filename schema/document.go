@@ -92,6 +92,9 @@ func (d *document) explain(problems hcl.Diagnostics) Diagnostics {
 			detail = maskQuoted(detail)
 		}
 		diags = append(diags, mistake(location, problem.Summary, sentences(detail, syntaxHint(problem, location)))...)
+		if isPaddedHeredoc(problem, location) {
+			break // the rest comes of reading its SQL as HCL
+		}
 	}
 	return diags
 }
@@ -101,13 +104,17 @@ var (
 	paddedHeredoc    = regexp.MustCompile(`<<-?\w+[ \t]`)
 )
 
+func isPaddedHeredoc(problem *hcl.Diagnostic, location Location) bool {
+	return problem.Summary == "Invalid expression" && paddedHeredoc.MatchString(location.Source)
+}
+
 // syntaxHint names the causes that HCL's own messages leave to be guessed.
 func syntaxHint(problem *hcl.Diagnostic, location Location) string {
 	couldBeText := problem.Expression == nil || problem.Summary == "Unknown variable"
 	switch {
 	case problem.Summary == "Invalid escape sequence":
 		return `In quotes, write a backslash as \\. A heredoc needs no such escape.`
-	case problem.Expression == nil && paddedHeredoc.MatchString(location.Source):
+	case isPaddedHeredoc(problem, location):
 		return "Nothing may follow the opening mark of a heredoc on its line, not even a blank."
 	case couldBeText && templateSequence.MatchString(location.Source):
 		return "${ and %{ start a template sequence, even in a SQL string or comment. To keep them as text, write $${ and %%{."
