@@ -37,9 +37,7 @@ func serve[T plugin.Instance](t *testing.T, p plugin.Plugin[T], port server.Port
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }),
 	)...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return loopback{&client.Conn{
 		Program: "stb-test", GRPC: conn, Process: loopback{}, Secrets: new(redact.Secrets), CancelTimeout: time.Minute,
@@ -56,8 +54,6 @@ func (f fixed[T]) Configure(context.Context, plugin.Config) (T, error) { return 
 func configure[T plugin.Instance](t *testing.T, p plugin.Plugin[T]) T {
 	t.Helper()
 	instance, err := p.Configure(t.Context(), plugin.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return instance
 }
