@@ -67,6 +67,9 @@ type Column struct {
 	Type    string
 	Codec   string
 	Comment string
+	// Computed is true of a live table's MATERIALIZED and ALIAS columns, which
+	// `SELECT *` leaves out.
+	Computed bool
 }
 
 // Setting is a name with a value, which is a number or else text.

@@ -116,7 +116,7 @@ type Resume struct {
 	Record   Name
 }
 
-// Drain waits for the end of every insert that is running or queued now and can
+// Drain waits for the end of every insert that is running now and can
 // reach one of the tables, directly or through materialized views.
 type Drain struct {
 	Tables []Name

@@ -42,7 +42,8 @@ type Analyzer interface {
 	// Describe returns the names and types of a query's columns. A reference
 	// that has a stand-in is read as an empty table of that shape, so it need not
 	// exist. A query that cannot run gives a fault.Rejected with the reason.
-	Describe(ctx context.Context, query sqltext.Query, standIns []Table) ([]Column, error)
+	// Bare names mean relations of database, which need not exist either.
+	Describe(ctx context.Context, database string, query sqltext.Query, standIns []Table) ([]Column, error)
 	// Check gives a fault.Rejected, blaming "engine", "order_by", "partition_by",
 	// "ttl", "column" or "replay_settings", for what can be known to be wrong
 	// without writing: in the table, in filling it from columns of the given
