@@ -33,10 +33,11 @@ func (w remoteWarehouse) Snapshot(ctx context.Context, database string, also []w
 	return wire.DecodeSnapshot(r.GetSnapshot()), err
 }
 
-func (w remoteWarehouse) Describe(ctx context.Context, query sqltext.Query, standIns []warehouse.Table) ([]warehouse.Column, error) {
+func (w remoteWarehouse) Describe(ctx context.Context, database string, query sqltext.Query, standIns []warehouse.Table) ([]warehouse.Column, error) {
 	r, err := ask(ctx, w.instance, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (*pb.DescribeQueryResponse, error) {
 		return c.DescribeQuery(ctx, &pb.DescribeQueryRequest{
 			Instance: handle,
+			Database: []byte(database),
 			Query:    wire.EncodeQuery(query),
 			StandIns: wire.Each(standIns, wire.EncodeTable),
 		})

@@ -29,7 +29,8 @@ func (s warehouseService) Snapshot(ctx context.Context, r *pb.SnapshotRequest) (
 
 func (s warehouseService) DescribeQuery(ctx context.Context, r *pb.DescribeQueryRequest) (*pb.DescribeQueryResponse, error) {
 	return answer(s.server, r, func(w warehouse.Warehouse) (*pb.DescribeQueryResponse, error) {
-		columns, err := w.Describe(ctx, wire.DecodeQuery(r.GetQuery()), wire.Each(r.GetStandIns(), wire.DecodeTable))
+		columns, err := w.Describe(ctx, string(r.GetDatabase()),
+			wire.DecodeQuery(r.GetQuery()), wire.Each(r.GetStandIns(), wire.DecodeTable))
 		return &pb.DescribeQueryResponse{Columns: wire.Each(columns, wire.EncodeColumn)}, err
 	})
 }

@@ -36,20 +36,22 @@ func decodePart(m *pb.QueryPart) sqltext.Part {
 // EncodeColumn returns the message for a warehouse.Column.
 func EncodeColumn(v warehouse.Column) *pb.Column {
 	return &pb.Column{
-		Name:    []byte(v.Name),
-		Type:    []byte(v.Type),
-		Codec:   []byte(v.Codec),
-		Comment: []byte(v.Comment),
+		Name:     []byte(v.Name),
+		Type:     []byte(v.Type),
+		Codec:    []byte(v.Codec),
+		Comment:  []byte(v.Comment),
+		Computed: v.Computed,
 	}
 }
 
 // DecodeColumn is the inverse of EncodeColumn.
 func DecodeColumn(m *pb.Column) warehouse.Column {
 	return warehouse.Column{
-		Name:    string(m.GetName()),
-		Type:    string(m.GetType()),
-		Codec:   string(m.GetCodec()),
-		Comment: string(m.GetComment()),
+		Name:     string(m.GetName()),
+		Type:     string(m.GetType()),
+		Codec:    string(m.GetCodec()),
+		Comment:  string(m.GetComment()),
+		Computed: m.GetComputed(),
 	}
 }
 

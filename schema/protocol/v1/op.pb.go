@@ -1063,7 +1063,7 @@ func (x *Resume) GetRecord() *Name {
 	return nil
 }
 
-// Drain waits for every insert that is running or queued and can reach the tables.
+// Drain waits for every insert that is running now and can reach the tables.
 type Drain struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tables        []*Name                `protobuf:"bytes,1,rep,name=tables,proto3" json:"tables,omitempty"`

@@ -174,11 +174,13 @@ func (x *QueryPart) GetRelation() *Name {
 
 // Column is a column of a table or of a query's result.
 type Column struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          []byte                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Type          []byte                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
-	Codec         []byte                 `protobuf:"bytes,3,opt,name=codec,proto3" json:"codec,omitempty"`
-	Comment       []byte                 `protobuf:"bytes,4,opt,name=comment,proto3" json:"comment,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    []byte                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Type    []byte                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	Codec   []byte                 `protobuf:"bytes,3,opt,name=codec,proto3" json:"codec,omitempty"`
+	Comment []byte                 `protobuf:"bytes,4,opt,name=comment,proto3" json:"comment,omitempty"`
+	// True of a live table's MATERIALIZED and ALIAS columns.
+	Computed      bool `protobuf:"varint,5,opt,name=computed,proto3" json:"computed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -239,6 +241,13 @@ func (x *Column) GetComment() []byte {
 		return x.Comment
 	}
 	return nil
+}
+
+func (x *Column) GetComputed() bool {
+	if x != nil {
+		return x.Computed
+	}
+	return false
 }
 
 // Setting is a name with a value, which is a number or else text.
@@ -466,12 +475,13 @@ const file_stb_v1_sql_proto_rawDesc = "" +
 	"\x05parts\x18\x01 \x03(\v2\x11.stb.v1.QueryPartR\x05parts\"I\n" +
 	"\tQueryPart\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12(\n" +
-	"\brelation\x18\x02 \x01(\v2\f.stb.v1.NameR\brelation\"`\n" +
+	"\brelation\x18\x02 \x01(\v2\f.stb.v1.NameR\brelation\"|\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\fR\x04type\x12\x14\n" +
 	"\x05codec\x18\x03 \x01(\fR\x05codec\x12\x18\n" +
-	"\acomment\x18\x04 \x01(\fR\acomment\"K\n" +
+	"\acomment\x18\x04 \x01(\fR\acomment\x12\x1a\n" +
+	"\bcomputed\x18\x05 \x01(\bR\bcomputed\"K\n" +
 	"\aSetting\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\x12\x16\n" +

@@ -132,7 +132,9 @@ type DescribeQueryRequest struct {
 	Instance uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
 	Query    *Query                 `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
 	// References to these are read as empty tables of their shape.
-	StandIns      []*Table `protobuf:"bytes,3,rep,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	StandIns []*Table `protobuf:"bytes,3,rep,name=stand_ins,json=standIns,proto3" json:"stand_ins,omitempty"`
+	// Bare names mean relations of this database, which need not exist.
+	Database      []byte `protobuf:"bytes,4,opt,name=database,proto3" json:"database,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +186,13 @@ func (x *DescribeQueryRequest) GetQuery() *Query {
 func (x *DescribeQueryRequest) GetStandIns() []*Table {
 	if x != nil {
 		return x.StandIns
+	}
+	return nil
+}
+
+func (x *DescribeQueryRequest) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
 	}
 	return nil
 }
@@ -1879,11 +1888,12 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12 \n" +
 	"\x04also\x18\x03 \x03(\v2\f.stb.v1.NameR\x04also\"@\n" +
 	"\x10SnapshotResponse\x12,\n" +
-	"\bsnapshot\x18\x01 \x01(\v2\x10.stb.v1.SnapshotR\bsnapshot\"\x83\x01\n" +
+	"\bsnapshot\x18\x01 \x01(\v2\x10.stb.v1.SnapshotR\bsnapshot\"\x9f\x01\n" +
 	"\x14DescribeQueryRequest\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12#\n" +
 	"\x05query\x18\x02 \x01(\v2\r.stb.v1.QueryR\x05query\x12*\n" +
-	"\tstand_ins\x18\x03 \x03(\v2\r.stb.v1.TableR\bstandIns\"A\n" +
+	"\tstand_ins\x18\x03 \x03(\v2\r.stb.v1.TableR\bstandIns\x12\x1a\n" +
+	"\bdatabase\x18\x04 \x01(\fR\bdatabase\"A\n" +
 	"\x15DescribeQueryResponse\x12(\n" +
 	"\acolumns\x18\x01 \x03(\v2\x0e.stb.v1.ColumnR\acolumns\"\xa1\x01\n" +
 	"\x11CheckTableRequest\x12\x1a\n" +
