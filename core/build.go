@@ -1,0 +1,117 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/streambuild/stb/core/internal/apply"
+	"github.com/streambuild/stb/core/internal/audits"
+	"github.com/streambuild/stb/core/internal/binding"
+	"github.com/streambuild/stb/core/internal/catalog"
+	"github.com/streambuild/stb/core/internal/finding"
+	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/lock"
+	"github.com/streambuild/stb/core/internal/plan"
+	"github.com/streambuild/stb/ports/warehouse"
+	"github.com/streambuild/stb/schema"
+)
+
+// Plan says what Apply would do, and changes nothing.
+func (s *Session) Plan(ctx context.Context, request Request) (*Plan, error) {
+	planner, w, err := s.planner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var locked finding.List
+	err = lock.Target{Warehouse: w, Database: s.graph.Database()}.CheckFree(ctx)
+	if held, ok := errors.AsType[*lock.HeldError](err); ok {
+		locked.Add(finding.Warning(finding.Locked, "%s", held))
+	} else if err != nil {
+		return nil, err
+	}
+	p, err := planner.Plan(ctx, request)
+	if refusal, ok := errors.AsType[schema.Diagnostics](err); ok {
+		return nil, append(locked.Diagnostics, refusal...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Warnings = append(append(p.Warnings, s.diagnostics...), locked.Diagnostics...)
+	return p, nil
+}
+
+// Apply rebuilds the selected models. approve sees the plan before anything is
+// changed, and its error ends the apply. observe is told of progress, by one
+// goroutine at a time, and must not block.
+//
+// The result is nil if nothing was begun, and otherwise says what is live, also
+// beside an error. A failed audit is no error; it shows in the result's status.
+func (s *Session) Apply(ctx context.Context, request Request, approve func(*Plan) error, observe func(Event)) (*Result, error) {
+	planner, w, err := s.planner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	applier := &apply.Applier{Planner: planner, Warehouse: w, Owner: s.owner("apply"), Now: s.env.Now, Approve: approve, Observe: observe}
+	return applier.Apply(ctx, request)
+}
+
+func (s *Session) planner(ctx context.Context) (*plan.Planner, warehouse.Warehouse, error) {
+	bound, w, err := s.prepare(ctx)
+	return &plan.Planner{Graph: s.graph, Warehouse: w, Source: s.binder.Source, Audits: bound}, w, err
+}
+
+// prepare checks the project, then configures its audits and its warehouse.
+func (s *Session) prepare(ctx context.Context) ([]binding.Audit, warehouse.Warehouse, error) {
+	if err := s.sound(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := s.binder.Validate(ctx); err != nil {
+		return nil, nil, err
+	}
+	bound, err := s.binder.Audits(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := s.connect(ctx)
+	return bound, w, err
+}
+
+// Audit runs the audits that are named by a selector, or that read something
+// which the selectors reach. With no selector it runs all.
+func (s *Session) Audit(ctx context.Context, selectors []string) (*AuditReport, error) {
+	all, w, err := s.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	live, err := catalog.Read(ctx, w, s.graph)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := audits.Select(all, s.graph, selectors, live.Changed)
+	if err != nil {
+		return nil, err
+	}
+	var findings finding.List
+	for _, a := range chosen {
+		unready := slices.IndexFunc(a.Reads, func(n *graph.Node) bool {
+			return live.State(n) == catalog.Missing || live.State(n) == catalog.PartFilled
+		})
+		if unready >= 0 {
+			node := a.Reads[unready]
+			findings.Add(finding.Error(finding.UpstreamNotLive, "audit %q reads %s, which is %s", a.Name, node, live.State(node).Words()).
+				At(a.Location).Because("Run `stb apply` first."))
+		}
+	}
+	if err := findings.Err(); err != nil {
+		return nil, err
+	}
+	results, err := audits.Run(ctx, w, s.graph.Database(), chosen, live.Server.Cores)
+	return &AuditReport{Passed: !audits.AnyFailed(results), Audits: results}, err
+}
+
+// AuditReport is the outcome of Session.Audit.
+type AuditReport struct {
+	Passed bool          `json:"passed"` // no audit of error severity failed
+	Audits []AuditResult `json:"audits"`
+}

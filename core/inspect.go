@@ -1,0 +1,124 @@
+package core
+
+import (
+	"context"
+	"time"
+
+	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/lock"
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+	"github.com/streambuild/stb/schema"
+)
+
+// Graph is a project's lineage.
+type Graph struct {
+	Project  string `json:"project"`
+	Target   string `json:"target"`
+	Database string `json:"database"`
+	Nodes    []Node `json:"nodes"` // each after its inputs
+	Edges    []Edge `json:"edges"`
+}
+
+// Node is a source, a model or a view.
+type Node struct {
+	Name        string   `json:"name"`
+	Kind        NodeKind `json:"kind"`
+	Pipeline    string   `json:"pipeline,omitempty"`
+	Relation    string   `json:"relation"`
+	Description string   `json:"description,omitempty"`
+}
+
+// Edge says that To reads From.
+type Edge struct {
+	From string   `json:"from"`
+	To   string   `json:"to"`
+	Kind EdgeKind `json:"kind"`
+}
+
+// EdgeKind says how one node reads another.
+type EdgeKind string
+
+// The ways to read.
+const (
+	EdgeDriving   EdgeKind = "driving"
+	EdgeReference EdgeKind = "reference" // also any input of a view
+	EdgeMutable   EdgeKind = "mutable"
+)
+
+// Graph returns the project's lineage. It connects to nothing.
+func (s *Session) Graph(ctx context.Context) (*Graph, error) {
+	if err := s.sound(ctx); err != nil {
+		return nil, err
+	}
+	project := s.graph.Project
+	g := &Graph{Project: project.Name, Target: project.Target.Name, Database: project.Target.Database, Nodes: []Node{}, Edges: []Edge{}}
+	for _, n := range s.graph.Nodes {
+		node := Node{Name: n.Name, Kind: n.Kind, Pipeline: n.Pipeline, Relation: n.Relation.Name}
+		if n.IsSource() {
+			node.Description = n.Source.Description
+		} else {
+			node.Description = n.Model.Description
+		}
+		g.Nodes = append(g.Nodes, node)
+		for _, input := range n.Inputs {
+			g.Edges = append(g.Edges, Edge{From: input.From.Name, To: n.Name, Kind: edgeKind(n, input)})
+		}
+	}
+	return g, nil
+}
+
+func edgeKind(to *graph.Node, edge graph.Edge) EdgeKind {
+	switch {
+	case edge.From == to.Driver:
+		return EdgeDriving
+	case edge.Use == schema.UseMutable:
+		return EdgeMutable
+	default:
+		return EdgeReference
+	}
+}
+
+// Query runs one read-only statement in the target's database.
+func (s *Session) Query(ctx context.Context, sql string, emit func(warehouse.Rows) error) error {
+	w, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return w.Query(ctx, s.graph.Database(), sqltext.Text(sql), emit)
+}
+
+// Lock is the state of a target's lock.
+type Lock struct {
+	Locked   bool      `json:"locked"`
+	Owner    string    `json:"owner"` // empty if it is free
+	Database string    `json:"database"`
+	Command  string    `json:"command,omitempty"`
+	User     string    `json:"user,omitempty"`
+	Host     string    `json:"host,omitempty"`
+	PID      int       `json:"pid,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
+}
+
+// Lock says who holds the target's lock.
+func (s *Session) Lock(ctx context.Context) (Lock, error) {
+	w, err := s.connect(ctx)
+	if err != nil {
+		return Lock{}, err
+	}
+	o, err := w.Holder(ctx, s.graph.Database())
+	if o == nil {
+		return Lock{Database: s.graph.Database()}, err
+	}
+	return Lock{Locked: true, Owner: o.ID, Database: s.graph.Database(), Command: o.Command, User: o.User, Host: o.Host, PID: o.PID, Since: o.Since}, err
+}
+
+// Unlock recovers the lock of an owner that has crashed: it stops the owner's
+// queries, resumes the sources that it paused and removes its temporary relations.
+func (s *Session) Unlock(ctx context.Context, owner string) (Recovery, error) {
+	w, err := s.connect(ctx)
+	if err != nil {
+		return Recovery{}, err
+	}
+	return lock.Target{Warehouse: w, Database: s.graph.Database()}.Recover(ctx, owner)
+}

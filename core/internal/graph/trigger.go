@@ -1,0 +1,102 @@
+package graph
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/streambuild/stb/ports/sqltext"
+)
+
+// trigger is what a materialized view makes of a query.
+type trigger struct {
+	table        sqltext.Name // zero unless the leftmost table is a reference
+	setOperation string       // a UNION or its kin on the way there, as written
+	modifier     string       // a clause that needs the real table, as written
+}
+
+// findTrigger follows the leftmost table of a SELECT through subqueries and
+// WITH clauses, as ClickHouse does. The brackets in code must be balanced.
+func findTrigger(code []sqltext.Token, outer map[string][]sqltext.Token) trigger {
+	if len(code) == 0 {
+		return trigger{}
+	}
+	level := topLevel(code)
+	named := make(map[string][]sqltext.Token)
+	maps.Copy(named, outer)
+	from := -1
+	for n, i := range level {
+		switch {
+		case isSetOperation(code[i:]):
+			return trigger{setOperation: code[i].Text}
+		case from >= 0:
+		case code[i].Is("FROM") && (n < 2 || !code[level[n-1]].Is("DISTINCT")):
+			from = n
+		case code[i].Is("(") && n >= 2 && code[level[n-1]].Is("AS"):
+			named[code[level[n-2]].Value()] = inside(code, i)
+		}
+	}
+	switch {
+	case code[0].Is("("):
+		return findTrigger(inside(code, 0), named)
+	case from < 0 || from+1 == len(level):
+		return trigger{}
+	}
+	at := level[from+1]
+	switch table := code[at]; {
+	case table.Kind == sqltext.Reference:
+		return trigger{table: table.Relation, modifier: tableModifier(code, level[from+2:])}
+	case table.Is("("):
+		return findTrigger(inside(code, at), named)
+	default:
+		body := named[table.Value()]
+		delete(named, table.Value()) // a recursive clause must not be followed for ever
+		return findTrigger(body, named)
+	}
+}
+
+// topLevel returns the indexes of the tokens that no bracket of code encloses.
+func topLevel(code []sqltext.Token) []int {
+	var level []int
+	for i, token := range code {
+		if token.Depth == code[0].Depth {
+			level = append(level, i)
+		}
+	}
+	return level
+}
+
+// inside returns the tokens between the bracket at open and its partner.
+func inside(code []sqltext.Token, open int) []sqltext.Token {
+	rest := code[open+1:]
+	return rest[:slices.IndexFunc(rest, func(t sqltext.Token) bool { return t.Depth == code[open].Depth })]
+}
+
+// isSetOperation tells `EXCEPT SELECT` from `* EXCEPT (column)` and from a
+// column that happens to be called union.
+func isSetOperation(code []sqltext.Token) bool {
+	if !code[0].Is("UNION") && !code[0].Is("INTERSECT") && !code[0].Is("EXCEPT") {
+		return false
+	}
+	for _, next := range code[1:] {
+		if !next.Is("(") {
+			return next.Is("SELECT") || next.Is("WITH") || next.Is("ALL") || next.Is("DISTINCT")
+		}
+	}
+	return false
+}
+
+// tableModifier looks at the top-level tokens that follow the first table.
+func tableModifier(code []sqltext.Token, after []int) string {
+	const longestAlias = 2 // AS name
+	for n, i := range after {
+		token := code[i]
+		if token.Is("WHERE") || token.Is("GROUP") || token.Is("ORDER") {
+			break
+		}
+		isAlias := code[i-1].Is("AS")
+		if token.Is("PREWHERE") || n <= longestAlias && !isAlias && (token.Is("FINAL") || token.Is("SAMPLE")) {
+			return token.Text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/streambuild/stb/core/internal/binding"
+	"github.com/streambuild/stb/core/internal/finding"
+	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/ports/fault"
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+	"github.com/streambuild/stb/schema"
+)
+
+// shape is a model or view as it will be once it is rebuilt.
+type shape struct {
+	result []warehouse.Column // of its query
+	table  warehouse.Table
+}
+
+// describe has the warehouse check and type each query, inputs first.
+func (d *draft) describe(ctx context.Context) error {
+	for _, level := range byDepth(d.closure.Nodes) {
+		if err := each(ctx, concurrentChecks, level, d.describeNode); err != nil {
+			return err
+		}
+	}
+	return each(ctx, concurrentChecks, d.audits, d.describeAudit)
+}
+
+// byDepth groups nodes so that none reads another of its own or a later group.
+func byDepth(nodes []*graph.Node) [][]*graph.Node {
+	var levels [][]*graph.Node
+	for _, node := range nodes {
+		for len(levels) <= node.Depth {
+			levels = append(levels, nil)
+		}
+		levels[node.Depth] = append(levels[node.Depth], node)
+	}
+	return levels
+}
+
+func (d *draft) describeNode(ctx context.Context, node *graph.Node) error {
+	result, err := d.describeQuery(ctx, node.Query)
+	if fault.CodeOf(err) == fault.Rejected {
+		d.report(finding.Error(finding.BadSQL, "the warehouse rejects the SQL of %s", node).
+			At(blame(node.Model.SQL, err.Error())).Because("%s", err))
+		return nil
+	}
+	if result == nil {
+		return err
+	}
+	s := &shape{result: result, table: warehouse.Table{Name: node.Relation, Engine: "MergeTree", Columns: result}}
+	if node.Kind == graph.Model {
+		if !d.checkColumns(node, result) {
+			return nil
+		}
+		s.table = tableOf(node, result)
+		if ok, err := d.checkTable(ctx, node, s.table, result, settings(node.Model.ReplaySettings)); !ok {
+			return err
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.shapes[node] = s
+	return nil
+}
+
+// describeQuery returns no columns and no error if an input has failed already.
+func (d *draft) describeQuery(ctx context.Context, query sqltext.Query) ([]warehouse.Column, error) {
+	var standIns []warehouse.Table
+	question := []string{query.String()}
+	for _, name := range query.Relations() {
+		node, live := d.Graph.Owner(name), d.live.Relation(name)
+		switch s := d.shape(node); {
+		case s != nil:
+			standIns = append(standIns, s.table)
+		case d.closure.Has(node):
+			return nil, nil
+		case live != nil:
+			question = append(question, live.Structure)
+		case node != nil && node.Kind == graph.Managed:
+			standIns = append(standIns, warehouse.Table{Name: name, Engine: "MergeTree", Columns: warehouse.LandingColumns()})
+		}
+	}
+	return d.described.get(graph.Digest(append(question, fmt.Sprint(standIns))...), func() ([]warehouse.Column, error) {
+		return d.Warehouse.Describe(ctx, d.Graph.Database(), query, standIns)
+	})
+}
+
+func (d *draft) shape(node *graph.Node) *shape {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.shapes[node]
+}
+
+// culprit finds the name or the token that a warehouse's message complains of.
+var culprit = regexp.MustCompile("`([^`]+)`|'([^']+)'|Syntax error: \\(([^)]+)\\)")
+
+// blame returns the place in a query that a message is about, as far as it can be told.
+func blame(sql schema.SQL, message string) schema.Location {
+	if match := culprit.FindStringSubmatch(message); match != nil {
+		return sql.Find(cmp.Or(match[1:]...))
+	}
+	return sql.Location
+}
+
+func (d *draft) checkColumns(node *graph.Node, result []warehouse.Column) bool {
+	names, ok := columnNames(result), true
+	for i, name := range names {
+		if slices.Index(names, name) < i {
+			ok = false
+			d.report(finding.Error(finding.BadSQL, "%s returns the column %q twice", node, name).
+				At(node.Model.SQL.Location).Because("Remove one, or give it another name."))
+		}
+	}
+	for _, column := range node.Model.Columns {
+		if !slices.Contains(names, column.Name) {
+			ok = false
+			d.report(finding.Error(finding.BadTable, "the query of %s returns no column %q", node, column.Name).At(column.Location).
+				Because("A column block refines a column of the result. %s", schema.Suggest(column.Name, names)))
+		}
+	}
+	return ok
+}
+
+func tableOf(node *graph.Node, result []warehouse.Column) warehouse.Table {
+	m := node.Model
+	table := warehouse.Table{
+		Name: node.Relation, Columns: slices.Clone(result), Engine: m.Engine,
+		OrderBy: m.OrderBy, PartitionBy: m.PartitionBy, TTL: m.TTL, Settings: settings(m.Settings),
+	}
+	for _, declared := range m.Columns {
+		column := &table.Columns[slices.Index(columnNames(result), declared.Name)]
+		column.Type, column.Codec, column.Comment = cmp.Or(declared.Type, column.Type), declared.Codec, declared.Comment
+	}
+	for _, index := range m.Indexes {
+		table.Indexes = append(table.Indexes, warehouse.Index(index))
+	}
+	return table
+}
+
+func settings(declared []schema.Setting) []warehouse.Setting {
+	var converted []warehouse.Setting
+	for _, setting := range declared {
+		converted = append(converted, warehouse.Setting{Name: setting.Name, Value: setting.Value})
+	}
+	return converted
+}
+
+// anonymous identifies a table's definition apart from its name.
+func anonymous(table warehouse.Table) string {
+	table.Name = warehouse.Name{}
+	return graph.Digest(fmt.Sprintf("%#v", table))
+}
+
+// checkTable reports a table that the warehouse rejects.
+func (d *draft) checkTable(ctx context.Context, node *graph.Node, table warehouse.Table, from []warehouse.Column, replay []warehouse.Setting) (ok bool, err error) {
+	_, err = d.checked.get(anonymous(table)+fmt.Sprint(from, replay), func() (struct{}, error) {
+		return struct{}{}, d.Warehouse.Check(ctx, table, from, replay)
+	})
+	if fault.CodeOf(err) != fault.Rejected {
+		return err == nil, err
+	}
+	attribute := fault.AttributeOf(err)
+	d.report(finding.Error(finding.BadTable, "the warehouse rejects the %s of %s", cmp.Or(attribute, "table"), node).
+		At(node.Locations().Of(attribute)).Because("%s", err))
+	return false, nil
+}
+
+func (d *draft) describeAudit(ctx context.Context, a binding.Audit) error {
+	checks, err := a.Runner.Checks(ctx)
+	if err != nil {
+		return fmt.Errorf("audit %q: %w", a.Name, err)
+	}
+	for _, check := range checks {
+		_, err := d.describeQuery(ctx, check.Query)
+		if fault.CodeOf(err) == fault.Rejected {
+			d.report(finding.Error(finding.BadSQL, "the warehouse rejects the check %s of audit %q", check.Name, a.Name).
+				At(a.Plugin.Locations.Of("sql")).Because("%s", err))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}

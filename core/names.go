@@ -1,0 +1,74 @@
+package core
+
+import (
+	"github.com/streambuild/stb/core/internal/apply"
+	"github.com/streambuild/stb/core/internal/audits"
+	"github.com/streambuild/stb/core/internal/binding"
+	"github.com/streambuild/stb/core/internal/catalog"
+	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/lock"
+	"github.com/streambuild/stb/core/internal/plan"
+)
+
+// The inner packages' types that cross the front door. Each is documented where it is defined.
+type (
+	Plugins     = binding.Plugins
+	NodeKind    = graph.Kind
+	State       = catalog.State
+	Request     = plan.Request
+	Plan        = plan.Plan
+	PlanModel   = plan.Model
+	Relation    = plan.Relation
+	Step        = plan.Step
+	Event       = apply.Event
+	Result      = apply.Result
+	ModelResult = apply.ModelResult
+	AuditResult = audits.Result
+	AuditCheck  = audits.Check
+	Recovery    = lock.Recovery
+)
+
+// The values of those types that driving adapters tell apart.
+const (
+	KindManaged = graph.Managed
+	KindAdopted = graph.Adopted
+	KindModel   = graph.Model
+	KindView    = graph.View
+
+	StateLive       = catalog.Live
+	StateMissing    = catalog.Missing
+	StatePartFilled = catalog.PartFilled
+	StateStalled    = catalog.Stalled
+	StateForeign    = catalog.Foreign
+	StateUnknown    = apply.Unknown
+
+	ChangeNew     = plan.New
+	ChangeChanged = plan.Changed
+
+	ActionRehearse = plan.Rehearse
+	ActionCreate   = plan.Create
+	ActionDrop     = plan.Drop
+	ActionDrain    = plan.Drain
+	ActionBoundary = plan.Boundary
+	ActionReplay   = plan.Replay
+	ActionComplete = plan.Complete
+
+	EventStarted  = apply.Started
+	EventAdvanced = apply.Advanced
+	EventNoted    = apply.Noted
+	EventEnded    = apply.Ended
+
+	StepDone   = apply.StepDone
+	StepFailed = apply.StepFailed
+
+	Succeeded   = apply.Succeeded
+	AuditFailed = apply.AuditFailed
+	Failed      = apply.Failed
+	Interrupted = apply.Interrupted
+
+	Exact       = apply.Exact
+	AtLeastOnce = apply.AtLeastOnce
+
+	AuditPassed = audits.Passed
+	AuditWarned = audits.Warned
+)
