@@ -91,7 +91,7 @@ func TestScopesNeverShareTheDefaultGroup(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				group := landing.Consumer.Settings[2].Value
+				group := groupOf(landing)
 				if other, taken := owners[group]; taken || !plain.MatchString(group) {
 					t.Fatalf("%+v got the group %q, which is odd or belongs to %+v", scope, group, other)
 				}

@@ -104,7 +104,10 @@ func TestUniqueChecksEachColumnOnItsOwn(t *testing.T) {
 	got := run(t, values{"model": query("@", table), "unique": plugin.Strings{"id", "select"}})
 	want := []audit.Finding{
 		{Check: "unique(id)"},
-		{Check: "unique(select)", Violations: 1, Sample: warehouse.Rows{Values: [][]warehouse.Cell{{{Text: "a"}, {Text: "3"}}}}},
+		{Check: "unique(select)", Violations: 1, Sample: warehouse.Rows{
+			Columns: []warehouse.Column{{Name: "select", Type: "String"}, {Name: "count()", Type: "UInt64"}},
+			Values:  [][]warehouse.Cell{{{Text: "a"}, {Text: "3"}}},
+		}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("findings (-want +got):\n%s", diff)

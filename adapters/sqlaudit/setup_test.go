@@ -47,8 +47,12 @@ type reader struct {
 }
 
 func (r *reader) Read(_ context.Context, query sqltext.Query) (warehouse.Rows, error) {
+	server := testbed.ClickHouse(r.t)
 	var rows warehouse.Rows
-	for _, texts := range testbed.ClickHouse(r.t).Rows(r.t, query.String()) {
+	for _, column := range server.Rows(r.t, "DESCRIBE ("+query.String()+")") {
+		rows.Columns = append(rows.Columns, warehouse.Column{Name: column[0], Type: column[1]})
+	}
+	for _, texts := range server.Rows(r.t, query.String()) {
 		var row []warehouse.Cell
 		for _, text := range texts {
 			row = append(row, warehouse.Cell{Text: text})
