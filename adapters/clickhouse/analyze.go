@@ -1,0 +1,178 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/streambuild/stb/ports/fault"
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+// Describe implements warehouse.Analyzer. Empty subqueries serve as stand-ins
+// for nearly every query, and need no write access. FINAL, PREWHERE, SAMPLE and
+// virtual columns need a real table, so a query that is rejected gets a second
+// hearing against tables that last for one session.
+func (s *server) Describe(ctx context.Context, database string, query sqltext.Query, standIns []warehouse.Table) ([]warehouse.Column, error) {
+	query = query.Trimmed()
+	subqueries := make(map[warehouse.Name]string)
+	for _, table := range standIns {
+		subqueries[table.Name] = "SELECT * FROM " + empty(table.Columns)
+	}
+	columns, err := s.analyze(ctx, statement{sql: substitute(query, subqueries), database: database})
+	if fault.CodeOf(err) != fault.Rejected || len(standIns) == 0 {
+		return columns, err
+	}
+	columns, second := s.analyzeInSession(ctx, database, query, standIns)
+	if errors.Is(second, errNoSession) {
+		return nil, err
+	}
+	return columns, second
+}
+
+// empty is a table expression with the given columns and no rows.
+func empty(columns []warehouse.Column) string {
+	return "null(" + literal(list(columns, func(c warehouse.Column) string { return identifier(c.Name) + " " + c.Type })) + ")"
+}
+
+// analyze describes st's query, and has the server plan it, which finds more.
+func (s *server) analyze(ctx context.Context, st statement) ([]warehouse.Column, error) {
+	columns, err := s.columnsOf(ctx, st)
+	if err == nil {
+		st.sql = "EXPLAIN optimize = 0 SELECT * FROM " + bracketed(st.sql)
+		err = s.exec(ctx, st)
+	}
+	if fault.CodeOf(err) == fault.NotFound {
+		err = fault.New(fault.Rejected, "%s", err)
+	}
+	return columns, err
+}
+
+func (s *server) columnsOf(ctx context.Context, st statement) ([]warehouse.Column, error) {
+	st.sql = "DESCRIBE " + bracketed(st.sql)
+	var columns []warehouse.Column
+	err := s.scan(ctx, st, func(rows driver.Rows) error {
+		cells, err := scanCells(rows)
+		if err == nil {
+			columns = append(columns, warehouse.Column{Name: cells[0].Text, Type: oneLine(cells[1].Text)})
+		}
+		return err
+	})
+	return columns, err
+}
+
+// oneLine undoes the indentation that DESCRIBE gives to named tuples.
+func oneLine(typ string) string {
+	var flat strings.Builder
+	for _, token := range sqltext.Tokenize(typ) {
+		switch {
+		case token.Kind != sqltext.Space:
+			flat.WriteString(token.Text)
+		case !strings.HasSuffix(flat.String(), "("):
+			flat.WriteByte(' ')
+		}
+	}
+	return flat.String()
+}
+
+var errNoSession = errors.New("temporary tables are not available")
+
+func (s *server) analyzeInSession(ctx context.Context, database string, query sqltext.Query, standIns []warehouse.Table) ([]warehouse.Column, error) {
+	session, err := s.openSession(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = session.Close() }() // the tables go with the connection either way
+	for _, table := range standIns {
+		table.Engine = unreplicated(table.Engine)
+		sql := "CREATE TEMPORARY TABLE " + identifier(table.Name.Name) + " " + tableBody(table)
+		if err := s.exec(ctx, statement{sql: sql, session: session}); err != nil {
+			return nil, errNoSession
+		}
+	}
+	sql := query.Splice(func(name warehouse.Name) string {
+		if slices.ContainsFunc(standIns, func(t warehouse.Table) bool { return t.Name == name }) {
+			return identifier(name.Name)
+		}
+		return name.String()
+	})
+	return s.analyze(ctx, statement{sql: sql, session: session})
+}
+
+// openSession returns one connection, in database if that exists.
+func (s *server) openSession(ctx context.Context, database string) (ch.Conn, error) {
+	databases, err := s.databases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(databases, database) {
+		database = ""
+	}
+	return s.open(database, 1)
+}
+
+// Check implements warehouse.Analyzer.
+func (s *server) Check(ctx context.Context, table warehouse.Table, from []warehouse.Column, replay []warehouse.Setting) error {
+	for _, check := range tableChecks(table, from, replay) {
+		err := s.exec(ctx, statement{sql: check.sql})
+		if code := fault.CodeOf(err); code == fault.Rejected || code == fault.NotFound {
+			return fault.New(fault.Rejected, "%s", err).At(check.attribute)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.checkEngine(ctx, engineName(table.Engine))
+}
+
+type tableCheck struct{ attribute, sql string }
+
+func tableChecks(table warehouse.Table, from []warehouse.Column, replay []warehouse.Setting) []tableCheck {
+	var checks []tableCheck
+	evaluate := func(attribute, expressions string, over []warehouse.Column) {
+		if expressions != "" {
+			checks = append(checks, tableCheck{attribute, "DESCRIBE (SELECT " + expressions + "\nFROM " + empty(over) + ")"})
+		}
+	}
+	retyped := slices.DeleteFunc(slices.Clone(table.Columns), func(c warehouse.Column) bool {
+		return !slices.ContainsFunc(from, func(f warehouse.Column) bool { return f.Name == c.Name && f.Type != c.Type })
+	})
+	evaluate("column", list(retyped, func(c warehouse.Column) string { return "CAST(" + identifier(c.Name) + ", " + literal(c.Type) + ")" }), from)
+	evaluate("order_by", list(table.OrderBy, func(key string) string {
+		return fragment(leadingExpression(keyExpression(table)(key), "ASC", "DESC"))
+	}), table.Columns)
+	evaluate("partition_by", table.PartitionBy, table.Columns)
+	evaluate("ttl", leadingExpression(table.TTL, ",", "DELETE", "TO", "WHERE", "GROUP", "RECOMPRESS"), table.Columns)
+	if len(replay) > 0 {
+		checks = append(checks, tableCheck{"replay_settings", "SELECT 1" + settingsClause(replay, nil)})
+	}
+	return checks
+}
+
+// leadingExpression returns sql up to the first of the given words outside brackets.
+func leadingExpression(sql string, ends ...string) string {
+	for _, token := range sqltext.Tokenize(sql) {
+		if token.Depth == 0 && token.Offset > 0 && slices.ContainsFunc(ends, token.Is) {
+			return sql[:token.Offset]
+		}
+	}
+	return sql
+}
+
+func (s *server) checkEngine(ctx context.Context, name string) error {
+	f, err := s.know(ctx)
+	if err != nil || slices.Contains(f.engines, name) {
+		return err
+	}
+	var nearest string
+	sql := "SELECT name FROM system.table_engines ORDER BY editDistance(lower(name), lower(" + literal(name) + ")), name LIMIT 1"
+	if err := s.scanOne(ctx, sql, &nearest); err != nil {
+		return err
+	}
+	return fault.New(fault.Rejected, "unknown table engine %s. Did you mean %q?", name, nearest).At("engine")
+}

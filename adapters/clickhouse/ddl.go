@@ -1,0 +1,162 @@
+package clickhouse
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+func createTable(table warehouse.Table, comment string) string {
+	return "CREATE TABLE " + table.Name.String() + " " + tableBody(table) + "\n" + comment
+}
+
+// tableBody spells all of a table's definition that follows its name.
+func tableBody(table warehouse.Table) string {
+	var lines []string
+	for _, column := range table.Columns {
+		lines = append(lines, columnDefinition(column))
+	}
+	for _, index := range table.Indexes {
+		line := fmt.Sprintf("INDEX %s (%s) TYPE %s", identifier(index.Name), fragment(index.Expression), fragment(index.Type))
+		if index.Granularity > 0 {
+			line += fmt.Sprint(" GRANULARITY ", index.Granularity)
+		}
+		lines = append(lines, line)
+	}
+	sql := "(\n  " + strings.Join(lines, ",\n  ") + "\n)\nENGINE = " + fragment(table.Engine)
+	if table.PartitionBy != "" {
+		sql += "\nPARTITION BY " + fragment(table.PartitionBy)
+	}
+	if len(table.OrderBy) > 0 {
+		sql += "\nORDER BY (" + list(table.OrderBy, keyExpression(table)) + ")"
+	} else if strings.HasSuffix(engineName(table.Engine), "MergeTree") {
+		sql += "\nORDER BY tuple()"
+	}
+	if table.TTL != "" {
+		sql += "\nTTL " + fragment(table.TTL)
+	}
+	return sql + settingsClause(table.Settings, nil)
+}
+
+// keyExpression spells a key, which may be a column's name that needs quoting.
+func keyExpression(table warehouse.Table) func(string) string {
+	return func(key string) string {
+		if slices.ContainsFunc(table.Columns, func(c warehouse.Column) bool { return c.Name == key }) {
+			return identifier(key)
+		}
+		return fragment(key)
+	}
+}
+
+var codecClause = regexp.MustCompile(`(?i)^\s*CODEC\s*\(`)
+
+func columnDefinition(column warehouse.Column) string {
+	sql := identifier(column.Name) + " " + column.Type
+	if column.Comment != "" {
+		sql += " COMMENT " + literal(column.Comment)
+	}
+	switch {
+	case codecClause.MatchString(column.Codec):
+		sql += " " + column.Codec
+	case column.Codec != "":
+		sql += " CODEC(" + column.Codec + ")"
+	}
+	return sql
+}
+
+func engineName(engine string) string {
+	if code := sqltext.Code(sqltext.Tokenize(engine)); len(code) > 0 {
+		return code[0].Value()
+	}
+	return ""
+}
+
+// rehearsal returns a table's twin under another name. A replicated twin would
+// claim the real table's path in Keeper, so the plain engine stands in.
+func rehearsal(op warehouse.Rehearse) warehouse.Table {
+	table := op.Table
+	table.Name, table.Engine = op.Scratch, unreplicated(table.Engine)
+	return table
+}
+
+var replicatedEngine = regexp.MustCompile(`^\s*Replicated(\w*MergeTree)\s*(?:(\()\s*(?:'(?:[^'\\]|\\.)*'\s*,?\s*){0,2})?`)
+
+func unreplicated(engine string) string { return replicatedEngine.ReplaceAllString(engine, "$1$2") }
+
+func createFeed(name, target warehouse.Name, query, comment string) string {
+	return fmt.Sprintf("CREATE MATERIALIZED VIEW %s TO %s AS %s\n%s", name, target, bracketed(query), comment)
+}
+
+func createView(op warehouse.CreateView) string {
+	return fmt.Sprintf("CREATE VIEW %s AS %s\n%s", op.Name, bracketed(op.Query.String()), markComment(op.Mark))
+}
+
+// landingTable is partitioned by arrival, so that a TTL drops whole parts and a
+// boundary's tail is found without reading history.
+func landingTable(op warehouse.CreateLanding) warehouse.Table {
+	columns := warehouse.LandingColumns()
+	for i, column := range columns {
+		switch column.Name {
+		case warehouse.ColumnOffset, warehouse.ColumnTimestamp, warehouse.ColumnLandedAt:
+			columns[i].Codec = "Delta, LZ4"
+		}
+	}
+	return warehouse.Table{
+		Name:        op.Name,
+		Columns:     columns,
+		Engine:      "MergeTree",
+		PartitionBy: "toYYYYMM(" + warehouse.ColumnLandedAt + ")",
+		OrderBy:     []string{warehouse.ColumnPartition, warehouse.ColumnOffset},
+		TTL:         op.TTL,
+	}
+}
+
+var textualConsumerSetting = regexp.MustCompile(`_(list|name|username|id)$`)
+
+func createConsumer(op warehouse.CreateConsumer) string {
+	return fmt.Sprintf("CREATE TABLE %s (message String)\nENGINE = %s%s\n%s", op.Name, sqltext.Identifier(op.Consumer.Engine),
+		settingsClause(op.Consumer.Settings, textualConsumerSetting.MatchString), markComment(op.Mark))
+}
+
+// withoutSecrets returns op as it may be shown.
+func withoutSecrets(op warehouse.CreateConsumer) warehouse.CreateConsumer {
+	op.Consumer.Settings = slices.Clone(op.Consumer.Settings)
+	for i, setting := range op.Consumer.Settings {
+		if setting.Secret {
+			op.Consumer.Settings[i].Value = hidden
+		}
+	}
+	return op
+}
+
+func createLandingFeed(op warehouse.CreateLandingFeed) string {
+	const query = `SELECT
+  message,
+  _key AS message_key,
+  mapFromArrays(_headers.name, _headers.value) AS message_headers,
+  toInt32(_partition) AS _replay_partition,
+  toInt64(_offset) AS _replay_offset,
+  ifNull(toDateTime64(_timestamp_ms, 3, 'UTC'), _replay_landed_at) AS _replay_timestamp,
+  now64(3, 'UTC') AS _replay_landed_at
+FROM `
+	return createFeed(op.Name, op.Landing, query+op.Consumer.String(), markComment(op.Mark))
+}
+
+func drop(name warehouse.Name, kind warehouse.Kind) string {
+	words := map[warehouse.Kind]string{
+		warehouse.KindView:             "VIEW",
+		warehouse.KindMaterializedView: "VIEW",
+		warehouse.KindDictionary:       "DICTIONARY",
+	}
+	return "DROP " + cmp.Or(words[kind], "TABLE") + " IF EXISTS " + name.String()
+}
+
+// createToken creates a table that holds nothing but its comment.
+func createToken(name warehouse.Name, comment string) string {
+	return "CREATE TABLE " + name.String() + " (nothing UInt8) ENGINE = Null " + comment
+}

@@ -1,0 +1,157 @@
+package clickhouse
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+// drain waits out the two kinds of insert: queries, which system.processes lists
+// before they choose their views, and Kafka cycles, which it never lists.
+func (s *server) drain(ctx context.Context, tables []warehouse.Name) error {
+	inserts, err := s.runningInserts(ctx)
+	if err != nil {
+		return err
+	}
+	consumers, err := s.consumers(ctx)
+	if err != nil || len(inserts)+len(consumers) == 0 {
+		return err
+	}
+	upstream, err := s.upstream(ctx, tables)
+	if err != nil {
+		return err
+	}
+	inserts = slices.DeleteFunc(inserts, func(i insert) bool { return !i.table.IsZero() && !upstream[i.table] })
+	if err := s.awaitInserts(ctx, inserts); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(consumers, func(c consumer) bool { return upstream[c.table] }) {
+		return nil
+	}
+	return s.awaitCycles(ctx, upstream, consumers[0].now)
+}
+
+// insert is a running insert. Clients may reuse a query id, so its age counts too.
+type insert struct {
+	id      string
+	elapsed float64
+	table   warehouse.Name // zero if it cannot be told
+}
+
+func (s *server) runningInserts(ctx context.Context) ([]insert, error) {
+	const sql = "SELECT query_id, elapsed, current_database, substring(query, 1, 8192) FROM system.processes " +
+		"WHERE query_kind IN ('Insert', 'AsyncInsertFlush')"
+	var inserts []insert
+	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
+		var i insert
+		var database, text string
+		err := rows.Scan(&i.id, &i.elapsed, &database, &text)
+		i.table = insertTarget(text, database)
+		inserts = append(inserts, i)
+		return err
+	})
+	return inserts, err
+}
+
+// insertTarget reads the table from the start of an INSERT statement.
+func insertTarget(sql, database string) warehouse.Name {
+	code := sqltext.Code(sqltext.Tokenize(sql))
+	at := slices.IndexFunc(code, func(t sqltext.Token) bool { return t.Is("INTO") })
+	if at < 0 {
+		return warehouse.Name{}
+	}
+	rest := code[at+1:]
+	if len(rest) > 0 && rest[0].Is("TABLE") {
+		rest = rest[1:]
+	}
+	if name, ok := dottedName(rest); ok {
+		return name
+	}
+	if len(rest) < 2 || !rest[0].IsIdentifier() || rest[0].Is("FUNCTION") || rest[1].Is(".") {
+		return warehouse.Name{}
+	}
+	return warehouse.Name{Database: database, Name: rest[0].Value()}
+}
+
+func (s *server) awaitInserts(ctx context.Context, awaited []insert) error {
+	if len(awaited) == 0 {
+		return nil
+	}
+	return poll(ctx, func() (bool, error) {
+		running, err := s.runningInserts(ctx)
+		awaited = slices.DeleteFunc(running, func(now insert) bool {
+			return !slices.ContainsFunc(awaited, func(then insert) bool { return now.id == then.id && now.elapsed >= then.elapsed })
+		})
+		return len(awaited) == 0, err
+	})
+}
+
+// consumer is one Kafka consumer that this adapter has not paused.
+type consumer struct {
+	table    warehouse.Name
+	busy     bool
+	released time.Time // when its last cycle ended
+	now      time.Time
+}
+
+func (s *server) consumers(ctx context.Context) ([]consumer, error) {
+	const sql = "SELECT database, table, is_currently_used::Bool, last_used, now64(6) FROM system.kafka_consumers"
+	var consumers []consumer
+	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
+		var c consumer
+		err := rows.Scan(&c.table.Database, &c.table.Name, &c.busy, &c.released, &c.now)
+		if !s.isPaused(c.table) {
+			consumers = append(consumers, c)
+		}
+		return err
+	})
+	return consumers, err
+}
+
+// stoppedAfter is how long a consumer must stay unused to count as stopped. One
+// look is not enough: a cycle chooses its views just before it takes its consumer.
+const stoppedAfter = 2 * time.Second
+
+// awaitCycles waits until each consumer upstream has ended a cycle after since.
+func (s *server) awaitCycles(ctx context.Context, upstream map[warehouse.Name]bool, since time.Time) error {
+	return poll(ctx, func() (bool, error) {
+		consumers, err := s.consumers(ctx)
+		return !slices.ContainsFunc(consumers, func(c consumer) bool {
+			stopped := !c.busy && c.now.Sub(since) > stoppedAfter
+			return upstream[c.table] && !c.released.After(since) && !stopped
+		}), err
+	})
+}
+
+// upstream returns the tables from which an insert can reach one of the given
+// ones, and those themselves.
+func (s *server) upstream(ctx context.Context, tables []warehouse.Name) (map[warehouse.Name]bool, error) {
+	relations, err := s.linkedRelations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	writers := make(map[warehouse.Name][]warehouse.Name)
+	for _, r := range relations {
+		switch r.Kind {
+		case warehouse.KindMaterializedView:
+			writers[r.Target] = append(writers[r.Target], r.Trigger, r.Name)
+		case warehouse.KindTable: // Distributed and Buffer tables pass inserts on
+			for _, behind := range r.Reads {
+				writers[behind] = append(writers[behind], r.Name)
+			}
+		}
+	}
+	upstream := make(map[warehouse.Name]bool)
+	for queue := slices.Clone(tables); len(queue) > 0; queue = queue[1:] {
+		if !upstream[queue[0]] {
+			upstream[queue[0]] = true
+			queue = append(queue, writers[queue[0]]...)
+		}
+	}
+	return upstream, nil
+}

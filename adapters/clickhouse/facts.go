@@ -1,0 +1,92 @@
+package clickhouse
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/streambuild/stb/ports/fault"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+// facts is what a server has and allows. It is probed, not derived from the version.
+type facts struct {
+	warehouse.Server
+	// settings holds this user's value of each setting that the server knows.
+	settings map[string]string
+	engines  []string
+}
+
+// know returns the server's facts, and asks for them the first time.
+func (s *server) know(ctx context.Context) (*facts, error) {
+	s.probing.Lock()
+	defer s.probing.Unlock()
+	if s.facts != nil {
+		return s.facts, nil
+	}
+	f := &facts{settings: make(map[string]string)}
+	changed := make(map[string]bool)
+	err := s.scan(ctx, statement{sql: "SELECT name, value, changed FROM system.settings"}, func(rows driver.Rows) error {
+		var name, value string
+		var isChanged uint8
+		err := rows.Scan(&name, &value, &isChanged)
+		f.settings[name], changed[name] = value, isChanged == 1
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var parsesStop uint8
+	const sql = "SELECT version(), formatQueryOrNull('SYSTEM STOP a.b') IS NOT NULL, groupArray(name) FROM system.table_engines"
+	if err := s.scanOne(ctx, sql, &f.Version, &parsesStop, &f.engines); err != nil {
+		return nil, err
+	}
+	var serverMemory, serverDropLimit string
+	err = s.scanOne(ctx, "SELECT anyIf(value, name = 'max_server_memory_usage'), anyIf(value, name = 'max_table_size_to_drop') "+
+		"FROM system.server_settings", &serverMemory, &serverDropLimit)
+	if err != nil && fault.CodeOf(err) != fault.Denied { // without the grant, the user's own limits are all that is known
+		return nil, err
+	}
+
+	f.Cores = int(max(1, number(f.settings["max_threads"])))
+	f.QueryMemory = number(f.settings["max_memory_usage"])
+	if f.QueryMemory == 0 {
+		f.QueryMemory = number(serverMemory) / 2
+	}
+	f.MaxDropBytes = number(serverDropLimit)
+	if changed["max_table_size_to_drop"] || serverDropLimit == "" {
+		f.MaxDropBytes = number(f.settings["max_table_size_to_drop"])
+	}
+	f.CanPause = s.mayPause && parsesStop == 1
+	s.facts = f
+	return f, nil
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// number reads the number in a setting's value, such as 8 or auto(8); else it is 0.
+func number(value string) int64 {
+	n, _ := strconv.ParseInt(digits.FindString(value), 10, 64)
+	return n
+}
+
+// needed drops the settings that the server does not know or has already. That
+// spares older servers, and users whose profile forbids changing one.
+func (f *facts) needed(wanted []warehouse.Setting) []warehouse.Setting {
+	var needed []warehouse.Setting
+	for _, setting := range wanted {
+		if current, known := f.settings[setting.Name]; known && current != setting.Value {
+			needed = append(needed, setting)
+		}
+	}
+	return needed
+}
+
+// mayPauseIn reports whether this user has the grant to stop consumers of a database.
+func (s *server) mayPauseIn(ctx context.Context, database string) (bool, error) {
+	var granted uint8
+	err := s.scanOne(ctx, "CHECK GRANT SYSTEM STREAMING ENGINES ON "+identifier(database)+".*", &granted)
+	return granted == 1, err
+}

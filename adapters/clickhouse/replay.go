@@ -1,0 +1,113 @@
+package clickhouse
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+// losslessSettings undo every default and profile under which an INSERT SELECT
+// could fail on a long history, or succeed with rows left out.
+func losslessSettings() []warehouse.Setting {
+	return []warehouse.Setting{
+		{Name: "async_insert", Value: "0"},
+		{Name: "max_execution_time", Value: "0"},
+		{Name: "max_partitions_per_insert_block", Value: "0"},
+		{Name: "insert_deduplicate", Value: "0"},
+		{Name: "deduplicate_insert", Value: "disable"},
+		{Name: "deduplicate_insert_select", Value: "disable"},
+		{Name: "deduplicate_blocks_in_dependent_materialized_views", Value: "0"},
+		{Name: "materialized_views_ignore_errors", Value: "0"},
+		{Name: "read_overflow_mode", Value: "throw"},
+		{Name: "set_overflow_mode", Value: "throw"},
+		{Name: "join_overflow_mode", Value: "throw"},
+		{Name: "group_by_overflow_mode", Value: "throw"},
+		{Name: "limit", Value: "0"},
+		{Name: "offset", Value: "0"},
+		{Name: "final", Value: "0"},
+	}
+}
+
+func replaySettings(op warehouse.Replay, f *facts) []warehouse.Setting {
+	threads := strconv.Itoa(max(1, op.Threads))
+	pace := []warehouse.Setting{
+		{Name: "max_threads", Value: threads},
+		{Name: "max_insert_threads", Value: threads},
+		{Name: "parallel_view_processing", Value: "1"},
+	}
+	if op.Ordered {
+		pace = []warehouse.Setting{
+			{Name: "max_threads", Value: "1"},
+			{Name: "max_insert_threads", Value: "1"},
+			{Name: "query_plan_remove_redundant_sorting", Value: "0"},
+		}
+	}
+	ours := slices.DeleteFunc(f.needed(append(losslessSettings(), pace...)), func(s warehouse.Setting) bool {
+		return slices.ContainsFunc(op.Settings, func(theirs warehouse.Setting) bool { return theirs.Name == s.Name })
+	})
+	return append(ours, op.Settings...)
+}
+
+// replay filters the input beneath the model's query, where the lineage columns
+// are still the input's own, and names the columns that it fills.
+func replay(op warehouse.Replay, f *facts) string {
+	query := substitute(op.Query, map[warehouse.Name]string{op.Boundary.Input.Table: replayedRows(op)})
+	return fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM %s%s",
+		op.Into, list(op.Columns, identifier), bracketed(query), settingsClause(replaySettings(op, f), nil))
+}
+
+func replayedRows(op warehouse.Replay) string {
+	b := boundary(op.Boundary)
+	in := b.input()
+	code := sqltext.Code(op.Query.Tokens())
+	visible := in.names(func(c warehouse.Column) bool {
+		return !c.Computed || slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.IsIdentifier() && t.Value() == c.Name })
+	})
+	conditions := in.admitted(op.Slice, op.From)
+	if !op.Repeats && !op.Ordered {
+		return b.history(visible, conditions, op.Into)
+	}
+	all := in.names(func(warehouse.Column) bool { return true })
+	rows := b.history(all, conditions, op.Into)
+	if op.Repeats {
+		rows = firstLandings(in, rows, b.history(in.lineageNames(), conditions, warehouse.Name{}))
+	}
+	sql := fmt.Sprintf("SELECT %s FROM (%s) AS %s", selectList(visible), rows, rowAlias)
+	if op.Ordered {
+		sql += " ORDER BY " + list(in.order(), column)
+	}
+	return sql
+}
+
+// order lists the columns that say which row came first. A recreated topic
+// starts its offsets again, so arrival counts most.
+func (in input) order() []string {
+	l := in.Lineage
+	return slices.DeleteFunc([]string{l.Arrival, l.Offset, l.Time}, func(name string) bool { return name == "" })
+}
+
+// firstLandings keeps one row of each message. Only rows that share their
+// position with another are compared, since that means reading all their columns.
+func firstLandings(in input, rows, positions string) string {
+	position := "(" + in.partition() + ", " + in.offset() + ")"
+	shared := fmt.Sprintf("%s IN (SELECT %s FROM (%s) AS %s GROUP BY %s HAVING count() > 1)", position, position, positions, rowAlias, position)
+	over := func(sql string) string { return "SELECT * FROM (" + sql + ") AS " + rowAlias }
+	content := func(except ...string) string {
+		return position + ", " + hashOf(in.names(func(c warehouse.Column) bool { return !c.Computed && !slices.Contains(except, c.Name) }))
+	}
+
+	repeated := over(rows) + " WHERE " + shared
+	if arrival := in.Lineage.Arrival; arrival == "" {
+		repeated += " LIMIT 1 BY " + content()
+	} else {
+		// A message without a time of its own gets each landing's, which must not tell the landings apart.
+		first := " ORDER BY " + column(arrival) + " LIMIT 1 BY "
+		own := column(warehouse.ColumnTimestamp)
+		repeated = over(repeated+first+content(arrival)) + first + content(arrival, warehouse.ColumnTimestamp) +
+			fmt.Sprintf(", if(%s = %s, NULL, %s)", own, column(arrival), own)
+	}
+	return over(rows) + " WHERE NOT (" + shared + ")\nUNION ALL\n" + over(repeated)
+}
