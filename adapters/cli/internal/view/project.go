@@ -1,0 +1,39 @@
+package view
+
+import "github.com/streambuild/stb/schema"
+
+// Validation is the verdict on a project that passed. One that did not is a Failure.
+type Validation struct {
+	Warnings schema.Diagnostics
+}
+
+func (v Validation) document() any {
+	return struct {
+		Valid       bool               `json:"valid"`
+		Diagnostics schema.Diagnostics `json:"diagnostics"`
+	}{true, v.Warnings}
+}
+
+func (v Validation) write(p *page) {
+	p.diagnostics(v.Warnings)
+	p.gap()
+	if len(v.Warnings) == 0 {
+		p.line(good("The project is valid."))
+		return
+	}
+	p.line(good("The project is valid"), plain(", with "+count(len(v.Warnings), "warning")+"."))
+}
+
+// Formatting lists the files that were not in the canonical layout.
+type Formatting struct {
+	Files   []string `json:"files"`
+	Written bool     `json:"written"` // false under --check
+}
+
+func (f Formatting) document() any { return f }
+
+func (f Formatting) write(p *page) {
+	for _, file := range f.Files {
+		p.line(plain(file))
+	}
+}
