@@ -24,7 +24,7 @@ func (s *server) Describe(ctx context.Context, database string, query sqltext.Qu
 	for _, table := range standIns {
 		subqueries[table.Name] = "SELECT * FROM " + empty(table.Columns)
 	}
-	columns, err := s.analyze(ctx, statement{sql: substitute(query, subqueries), database: database})
+	columns, err := s.analyze(ctx, statement{sql: substitute(query, subqueries), database: database, anyType: true})
 	if fault.CodeOf(err) != fault.Rejected || len(standIns) == 0 {
 		return columns, err
 	}
@@ -44,7 +44,7 @@ func empty(columns []warehouse.Column) string {
 func (s *server) analyze(ctx context.Context, st statement) ([]warehouse.Column, error) {
 	columns, err := s.columnsOf(ctx, st)
 	if err == nil {
-		st.sql = "EXPLAIN optimize = 0 SELECT * FROM " + bracketed(st.sql)
+		st.sql = "EXPLAIN optimize = 0 " + bracketed(st.sql) // as a subquery, it could name unknown settings
 		err = s.exec(ctx, st)
 	}
 	if fault.CodeOf(err) == fault.NotFound {
@@ -91,7 +91,7 @@ func (s *server) analyzeInSession(ctx context.Context, database string, query sq
 	for _, table := range standIns {
 		table.Engine = unreplicated(table.Engine)
 		sql := "CREATE TEMPORARY TABLE " + identifier(table.Name.Name) + " " + tableBody(table)
-		if err := s.exec(ctx, statement{sql: sql, session: session}); err != nil {
+		if err := s.exec(ctx, statement{sql: sql, session: session, anyType: true}); err != nil {
 			return nil, errNoSession
 		}
 	}
@@ -101,7 +101,7 @@ func (s *server) analyzeInSession(ctx context.Context, database string, query sq
 		}
 		return name.String()
 	})
-	return s.analyze(ctx, statement{sql: sql, session: session})
+	return s.analyze(ctx, statement{sql: sql, session: session, anyType: true})
 }
 
 // openSession returns one connection, in database if that exists.
@@ -119,7 +119,7 @@ func (s *server) openSession(ctx context.Context, database string) (ch.Conn, err
 // Check implements warehouse.Analyzer.
 func (s *server) Check(ctx context.Context, table warehouse.Table, from []warehouse.Column, replay []warehouse.Setting) error {
 	for _, check := range tableChecks(table, from, replay) {
-		err := s.exec(ctx, statement{sql: check.sql})
+		err := s.exec(ctx, statement{sql: check.sql, anyType: true})
 		if code := fault.CodeOf(err); code == fault.Rejected || code == fault.NotFound {
 			return fault.New(fault.Rejected, "%s", err).At(check.attribute)
 		}

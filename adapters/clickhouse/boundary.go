@@ -78,8 +78,20 @@ func (b boundary) close() []string {
 	return []string{"DROP VIEW IF EXISTS " + list(append(views, b.relation(stageOpened)), warehouse.Name.String)}
 }
 
-func (b boundary) discard() []string {
-	return append(b.close(), "DROP TABLE IF EXISTS "+b.seen().String()+", "+b.tail().String())
+func (b boundary) dropTables() string {
+	return "DROP TABLE IF EXISTS " + b.seen().String() + ", " + b.tail().String()
+}
+
+// discard waits between the views and the tables. An insert looks up a view and
+// then its target, and fails if both were dropped in between.
+func (s *server) discard(ctx context.Context, st statement, b boundary) error {
+	if err := s.execAll(ctx, st, b.close()...); err != nil {
+		return err
+	}
+	if err := s.drain(ctx, append([]warehouse.Name{b.Input.Table}, b.Traced...), routed); err != nil {
+		return err
+	}
+	return s.execAll(ctx, st, b.dropTables())
 }
 
 // recorded selects one column of what was seen at a stage.

@@ -93,7 +93,7 @@ func createFeed(name, target warehouse.Name, query, comment string) string {
 }
 
 func createView(op warehouse.CreateView) string {
-	return fmt.Sprintf("CREATE VIEW %s AS %s\n%s", op.Name, bracketed(op.Query.String()), markComment(op.Mark))
+	return fmt.Sprintf("CREATE VIEW %s AS %s\n%s", op.Name, bracketed(op.Query.Trimmed().String()), markComment(op.Mark))
 }
 
 // landingTable is partitioned by arrival, so that a TTL drops whole parts and a

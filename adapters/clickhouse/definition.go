@@ -35,9 +35,7 @@ func (d definition) describe(r *warehouse.Relation, known knownNames) {
 	case warehouse.KindMaterializedView:
 		r.Target, _ = dottedName(d.clause("TO"))
 		// The server says which table is the trigger only while that exists.
-		if reads = d.clause("AS").reads(r.Name.Database, known); len(reads) > 0 {
-			r.Trigger = reads[0]
-		}
+		reads, r.Trigger = d.clause("AS").reads(r.Name.Database, known), d.clause("AS").firstTable()
 	case warehouse.KindView:
 		reads = d.clause("AS").reads(r.Name.Database, known)
 	case warehouse.KindDictionary:
@@ -118,6 +116,47 @@ func (d definition) reads(home string, known knownNames) []warehouse.Name {
 		names = append(names, d[i:].callReads(home, known)...)
 	}
 	return names
+}
+
+// firstTable follows a query's outermost FROM through subqueries and named ones.
+func (d definition) firstTable() warehouse.Name {
+	query := d
+	for range d { // a bound, since a named subquery can be recursive
+		source := query.source()
+		if name, ok := dottedName(source); ok || len(source) == 0 {
+			return name
+		}
+		if query = source; !source[0].Is("(") {
+			query = d.subquery(source[0].Value())
+		}
+	}
+	return warehouse.Name{}
+}
+
+// source returns what follows the FROM of the query at the start of d.
+func (d definition) source() definition {
+	for len(d) > 0 && d[0].Is("(") {
+		d = d[1:]
+	}
+	for i, token := range d {
+		if token.Depth < d[0].Depth {
+			break
+		}
+		if token.Depth == d[0].Depth && token.Is("FROM") {
+			return d[i+1:]
+		}
+	}
+	return nil
+}
+
+// subquery returns d from the bracket of `name AS (`.
+func (d definition) subquery(name string) definition {
+	for i := 2; i < len(d); i++ {
+		if d[i].Is("(") && d[i-1].Is("AS") && d[i-2].Value() == name {
+			return d[i:]
+		}
+	}
+	return nil
 }
 
 // callReads finds the relations that a function or engine at the start of d

@@ -11,9 +11,19 @@ import (
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
+// milestone is how far an insert must have come for a wait to end.
+type milestone int
+
+const (
+	ended milestone = iota
+	// routed is when it has found its views and their targets, which it then
+	// keeps even if they are dropped.
+	routed
+)
+
 // drain waits out the two kinds of insert: queries, which system.processes lists
 // before they choose their views, and Kafka cycles, which it never lists.
-func (s *server) drain(ctx context.Context, tables []warehouse.Name) error {
+func (s *server) drain(ctx context.Context, tables []warehouse.Name, until milestone) error {
 	inserts, err := s.runningInserts(ctx)
 	if err != nil {
 		return err
@@ -27,30 +37,31 @@ func (s *server) drain(ctx context.Context, tables []warehouse.Name) error {
 		return err
 	}
 	inserts = slices.DeleteFunc(inserts, func(i insert) bool { return !i.table.IsZero() && !upstream[i.table] })
-	if err := s.awaitInserts(ctx, inserts); err != nil {
+	if err := s.awaitInserts(ctx, inserts, until); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(consumers, func(c consumer) bool { return upstream[c.table] }) {
 		return nil
 	}
-	return s.awaitCycles(ctx, upstream, consumers[0].now)
+	return s.awaitCycles(ctx, upstream, consumers[0].now, until)
 }
 
 // insert is a running insert. Clients may reuse a query id, so its age counts too.
 type insert struct {
 	id      string
 	elapsed float64
+	writing bool
 	table   warehouse.Name // zero if it cannot be told
 }
 
 func (s *server) runningInserts(ctx context.Context) ([]insert, error) {
-	const sql = "SELECT query_id, elapsed, current_database, substring(query, 1, 8192) FROM system.processes " +
+	const sql = "SELECT query_id, elapsed, (written_rows > 0)::Bool, current_database, substring(query, 1, 8192) FROM system.processes " +
 		"WHERE query_kind IN ('Insert', 'AsyncInsertFlush')"
 	var inserts []insert
 	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
 		var i insert
 		var database, text string
-		err := rows.Scan(&i.id, &i.elapsed, &database, &text)
+		err := rows.Scan(&i.id, &i.elapsed, &i.writing, &database, &text)
 		i.table = insertTarget(text, database)
 		inserts = append(inserts, i)
 		return err
@@ -78,14 +89,15 @@ func insertTarget(sql, database string) warehouse.Name {
 	return warehouse.Name{Database: database, Name: rest[0].Value()}
 }
 
-func (s *server) awaitInserts(ctx context.Context, awaited []insert) error {
+func (s *server) awaitInserts(ctx context.Context, awaited []insert, until milestone) error {
 	if len(awaited) == 0 {
 		return nil
 	}
 	return poll(ctx, func() (bool, error) {
 		running, err := s.runningInserts(ctx)
 		awaited = slices.DeleteFunc(running, func(now insert) bool {
-			return !slices.ContainsFunc(awaited, func(then insert) bool { return now.id == then.id && now.elapsed >= then.elapsed })
+			return until == routed && now.writing ||
+				!slices.ContainsFunc(awaited, func(then insert) bool { return now.id == then.id && now.elapsed >= then.elapsed })
 		})
 		return len(awaited) == 0, err
 	})
@@ -117,13 +129,15 @@ func (s *server) consumers(ctx context.Context) ([]consumer, error) {
 // look is not enough: a cycle chooses its views just before it takes its consumer.
 const stoppedAfter = 2 * time.Second
 
-// awaitCycles waits until each consumer upstream has ended a cycle after since.
-func (s *server) awaitCycles(ctx context.Context, upstream map[warehouse.Name]bool, since time.Time) error {
+// awaitCycles waits until each consumer upstream has ended a cycle after since,
+// or if being routed is enough, is in the midst of one.
+func (s *server) awaitCycles(ctx context.Context, upstream map[warehouse.Name]bool, since time.Time, until milestone) error {
 	return poll(ctx, func() (bool, error) {
 		consumers, err := s.consumers(ctx)
 		return !slices.ContainsFunc(consumers, func(c consumer) bool {
 			stopped := !c.busy && c.now.Sub(since) > stoppedAfter
-			return upstream[c.table] && !c.released.After(since) && !stopped
+			reached := c.released.After(since) || until == routed && c.busy
+			return upstream[c.table] && !reached && !stopped
 		}), err
 	})
 }

@@ -71,9 +71,9 @@ func (s *server) explainException(e *ch.Exception) error {
 
 var (
 	// The server quotes the statement as it was sent, which is not as its author wrote it.
-	quotedStatement = regexp.MustCompile(`(?s)[.:]? ?(?:[Ii]n scope|[Ii]n query|[Ww]hile processing query:|[Ww]hile processing:) .*?(\. Maybe you meant: \[[^\]]*\]|$)`)
-	syntaxPosition  = regexp.MustCompile(`failed at position \d+ | ?\(line \d+, col \d+\)`)
-	expectations    = regexp.MustCompile(`(?s)\)?\.? Expected one of: .*`)
+	quotedStatement = regexp.MustCompile(`(?s)[.:]? ?(?:[Ii]n scope|[Ii]n query|[Ww]hile processing query:|[Ww]hile processing:|While processing CREATE) .*?(\. Maybe you meant: \[[^\]]*\]|$)`)
+	syntaxPosition  = regexp.MustCompile(`(?s)failed at position \d+ (\(end of query\))?.*?: ([^\n]{0,60})`)
+	standInName     = regexp.MustCompile(`Storage _temporary_and_external_tables\.\S+`)
 )
 
 const maxReasonLength = 1000
@@ -83,13 +83,35 @@ func reason(e *ch.Exception) string {
 	message, _, _ := strings.Cut(e.Message, "Stack trace")
 	message = quotedStatement.ReplaceAllString(strings.TrimPrefix(message, "DB::Exception: "), "$1")
 	if e.Code == codeSyntax {
-		message = expectations.ReplaceAllString(syntaxPosition.ReplaceAllString(message, ""), "")
+		message = syntaxReason(message)
 	}
+	message = standInName.ReplaceAllString(message, "The table")
 	message = strings.Join(strings.Fields(message), " ")
 	if len(message) > maxReasonLength {
 		message = strings.ToValidUTF8(message[:maxReasonLength], "") + "..."
 	}
 	return strings.TrimRight(message, ".,")
+}
+
+const syntaxError = "Syntax error"
+
+// syntaxReason keeps the text at which parsing failed. The position counts in
+// the statement as it was sent, and the list of what was expected fills a page.
+func syntaxReason(message string) string {
+	match := syntaxPosition.FindStringSubmatch(message)
+	switch {
+	case strings.Contains(message, "Unmatched parentheses"):
+		return syntaxError + ": unmatched brackets"
+	case match == nil:
+		return message
+	case match[1] != "" || strings.HasPrefix(match[2], ")"):
+		return syntaxError + ": the query or a bracket ends too soon"
+	}
+	near, _, _ := strings.Cut(match[2], ". Expected")
+	if problem, _, ok := strings.Cut(message, ": Syntax error"); ok { // such as a quote that is not closed
+		return syntaxError + " at " + near + ": " + problem
+	}
+	return syntaxError + " at " + near
 }
 
 func (o options) user() string {

@@ -35,7 +35,7 @@ func render(op warehouse.Op, f *facts) ([]string, error) {
 	case warehouse.Rehearse:
 		return []string{createTable(rehearsal(op), metadataComment()), drop(op.Scratch, warehouse.KindTable)}, nil
 	case warehouse.CreateFeed:
-		return []string{createFeed(op.Name, op.Target, op.Query.String(), markComment(op.Mark))}, nil
+		return []string{createFeed(op.Name, op.Target, op.Query.Trimmed().String(), markComment(op.Mark))}, nil
 	case warehouse.CreateView:
 		return []string{createView(op)}, nil
 	case warehouse.CreateLanding:
@@ -65,7 +65,7 @@ func render(op warehouse.Op, f *facts) ([]string, error) {
 	case warehouse.CloseBoundary:
 		return boundary(op.Boundary).close(), nil
 	case warehouse.DiscardBoundary:
-		return boundary(op.Boundary).discard(), nil
+		return append(boundary(op.Boundary).close(), boundary(op.Boundary).dropTables()), nil
 	case warehouse.Replay:
 		return []string{replay(op, f)}, nil
 	default:
@@ -75,7 +75,7 @@ func render(op warehouse.Op, f *facts) ([]string, error) {
 
 // Execute implements warehouse.Executor.
 func (s *server) Execute(ctx context.Context, owner string, op warehouse.Op, progress func(warehouse.Progress)) (warehouse.Progress, error) {
-	st := statement{owner: owner}
+	st := statement{owner: owner, anyType: true}
 	meter := &meter{report: progress}
 	switch op := op.(type) {
 	case warehouse.Pause:
@@ -83,7 +83,9 @@ func (s *server) Execute(ctx context.Context, owner string, op warehouse.Op, pro
 	case warehouse.Resume:
 		return warehouse.Progress{}, s.resume(ctx, owner, op)
 	case warehouse.Drain:
-		return warehouse.Progress{}, s.drain(ctx, op.Tables)
+		return warehouse.Progress{}, s.drain(ctx, op.Tables, ended)
+	case warehouse.DiscardBoundary:
+		return warehouse.Progress{}, s.discard(ctx, st, boundary(op.Boundary))
 	case warehouse.CreateFeed:
 		st.database = op.Name.Database
 	case warehouse.CreateView:

@@ -84,6 +84,18 @@ func (f *facts) needed(wanted []warehouse.Setting) []warehouse.Setting {
 	return needed
 }
 
+// typeSettings let a column have any type that a query can give. Comparing a
+// LowCardinality string, for one, gives a LowCardinality(UInt8).
+func (f *facts) typeSettings() []warehouse.Setting {
+	if f.settings["readonly"] == strconv.Itoa(readOnlyStrict) {
+		return nil
+	}
+	return f.needed([]warehouse.Setting{
+		{Name: "allow_suspicious_low_cardinality_types", Value: "1"},
+		{Name: "allow_suspicious_fixed_string_types", Value: "1"},
+	})
+}
+
 // mayPauseIn reports whether this user has the grant to stop consumers of a database.
 func (s *server) mayPauseIn(ctx context.Context, database string) (bool, error) {
 	var granted uint8

@@ -19,12 +19,19 @@ func resumeStatements(op warehouse.Resume) []string {
 // pause relies on what STOP does to a cycle: one that is still polling is
 // abandoned without a commit, and one that is writing runs to its end.
 func (s *server) pause(ctx context.Context, owner string, op warehouse.Pause) error {
+	f, err := s.know(ctx)
+	if err != nil {
+		return err
+	}
+	if !f.CanPause {
+		return fault.New(fault.Unsupported, "%s cannot be paused: the server has no SYSTEM STOP, or pause_sources is false", op.Consumer)
+	}
 	if err := s.execAll(ctx, statement{owner: owner}, pauseStatements(op)...); err != nil {
 		return err
 	}
 	busy := "SELECT countIf(is_currently_used) FROM system.kafka_consumers WHERE database = " +
 		literal(op.Consumer.Database) + " AND table = " + literal(op.Consumer.Name)
-	err := poll(ctx, func() (bool, error) {
+	err = poll(ctx, func() (bool, error) {
 		var count uint64
 		err := s.scanOne(ctx, busy, &count)
 		return count == 0, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -37,10 +38,6 @@ func (s *server) Query(ctx context.Context, database string, query sqltext.Query
 	if len(code) == 0 {
 		return fault.New(fault.Invalid, "the query is empty")
 	}
-	if n := len(code); n > 2 && code[n-2].Is("FORMAT") && !code[n-3].Is("SELECT") && !code[n-3].Is(",") && code[n-1].Kind == sqltext.Word &&
-		!code[n-1].Is("ASC") && !code[n-1].Is("DESC") {
-		return fault.New(fault.Invalid, "a FORMAT clause has no effect over the native protocol; remove it, and use --format")
-	}
 	isSelect := code[0].Is("SELECT") || code[0].Is("WITH") || code[0].Is("FROM") || code[0].Is("(")
 	if isSelect {
 		st.readonly = readOnlyLenient
@@ -55,6 +52,9 @@ func (s *server) Query(ctx context.Context, database string, query sqltext.Query
 		err = s.queryAsText(ctx, st, out)
 	} else {
 		err = s.queryNatively(ctx, st, out)
+	}
+	if n := len(code); n > 2 && code[n-2].Is("FORMAT") && err != nil && strings.HasPrefix(err.Error(), syntaxError) {
+		return fault.New(fault.Invalid, "a FORMAT clause has no effect over the native protocol; remove it, and use --format")
 	}
 	if err != nil {
 		return err
@@ -86,11 +86,13 @@ func (s *server) queryAsText(ctx context.Context, st statement, out *batcher) (e
 	})
 }
 
+var compositeType = regexp.MustCompile(`\b(Array|Tuple|Map|Nested)\(|^Dynamic`)
+
 func textCell(field, typ string) warehouse.Cell {
 	if field == `\N` {
 		return warehouse.Cell{Null: true}
 	}
-	if strings.Contains(typ, "Array(") || strings.Contains(typ, "Tuple(") || strings.Contains(typ, "Map(") {
+	if field != "" && strings.Contains("[({", field[:1]) && compositeType.MatchString(typ) {
 		return warehouse.Cell{Text: field} // a literal, whose escapes are its own
 	}
 	return warehouse.Cell{Text: sqltext.Unescape(field)}

@@ -54,7 +54,7 @@ func replaySettings(op warehouse.Replay, f *facts) []warehouse.Setting {
 // replay filters the input beneath the model's query, where the lineage columns
 // are still the input's own, and names the columns that it fills.
 func replay(op warehouse.Replay, f *facts) string {
-	query := substitute(op.Query, map[warehouse.Name]string{op.Boundary.Input.Table: replayedRows(op)})
+	query := substitute(op.Query.Trimmed(), map[warehouse.Name]string{op.Boundary.Input.Table: replayedRows(op)})
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM %s%s",
 		op.Into, list(op.Columns, identifier), bracketed(query), settingsClause(replaySettings(op, f), nil))
 }

@@ -22,6 +22,7 @@ type statement struct {
 	owner    string  // of the lock, for statements that change something
 	session  ch.Conn // in place of the shared pool
 	readonly int
+	anyType  bool // allows the column types that queries give and the server finds suspicious
 	progress func(*ch.Progress)
 }
 
@@ -88,13 +89,17 @@ func (s *server) send(ctx context.Context, st statement, call func(context.Conte
 		}
 	}
 	id := queryPrefix(st.owner) + uuid.NewString()
+	options, err := s.queryOptions(ctx, st, id)
+	if err != nil {
+		return err
+	}
 	// The driver turns a deadline into max_execution_time, so it gets only the cancellation.
 	callCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 
 	began := time.Now()
-	err := call(ch.Context(callCtx, st.queryOptions(id)...), conn)
+	err = call(ch.Context(callCtx, options...), conn)
 	hclog.FromContext(ctx).Trace("statement", "id", id, "took", time.Since(began), "sql", hideSecrets(st.sql))
 	if err == nil {
 		return nil
@@ -112,8 +117,17 @@ func (s *server) send(ctx context.Context, st statement, call func(context.Conte
 	return s.explain(err)
 }
 
-func (st statement) queryOptions(id string) []ch.QueryOption {
+func (s *server) queryOptions(ctx context.Context, st statement, id string) ([]ch.QueryOption, error) {
 	settings := ch.Settings{}
+	if st.anyType {
+		f, err := s.know(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, setting := range f.typeSettings() {
+			settings[setting.Name] = setting.Value
+		}
+	}
 	if st.readonly > 0 {
 		settings["readonly"] = st.readonly
 	}
@@ -124,7 +138,7 @@ func (st statement) queryOptions(id string) []ch.QueryOption {
 	if st.progress != nil {
 		options = append(options, ch.WithProgress(st.progress))
 	}
-	return options
+	return options, nil
 }
 
 // queryPrefix starts the id of every query that runs under an owner's name.
