@@ -10,6 +10,7 @@ func warehouseSchema() plugin.Schema {
 		{Name: "username", Type: plugin.TypeString, Description: "The user to connect as."},
 		{Name: "password", Type: plugin.TypeString, Secret: true, Description: "The user's password."},
 		{Name: "settings", Type: plugin.TypeStringMap, Description: "Settings for every statement."},
+		{Name: "pause_sources", Type: plugin.TypeBool, Description: "Whether an apply may pause consumers."},
 	}}
 }
 

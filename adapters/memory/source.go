@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -65,8 +66,13 @@ func (p sourcePort) Offsets(ctx context.Context, scope source.Scope) ([]source.O
 
 func (p sourcePort) topic() string { return p.config.String("topic") }
 
+// group has the Kafka plugin's default, whose parts hold no dot once escaped.
 func (p sourcePort) group(scope source.Scope) string {
-	return cmp.Or(p.config.String("consumer_group"), "stb_"+scope.Project+"_"+scope.Database+"_"+scope.Source)
+	group := "stb"
+	for _, part := range []string{scope.Project, scope.Database, scope.Source} {
+		group += "." + strings.ReplaceAll(url.QueryEscape(part), ".", "%2E")
+	}
+	return cmp.Or(p.config.String("consumer_group"), group)
 }
 
 func (p sourcePort) partitions() ([][]Row, error) {
