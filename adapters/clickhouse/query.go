@@ -92,7 +92,7 @@ func textCell(field, typ string) warehouse.Cell {
 	if field == `\N` {
 		return warehouse.Cell{Null: true}
 	}
-	if field != "" && strings.Contains("[({", field[:1]) && compositeType.MatchString(typ) {
+	if field != "" && strings.ContainsAny(field[:1], "[({") && compositeType.MatchString(typ) {
 		return warehouse.Cell{Text: field} // a literal, whose escapes are its own
 	}
 	return warehouse.Cell{Text: sqltext.Unescape(field)}
