@@ -23,7 +23,7 @@ func (p warehousePort) Snapshot(ctx context.Context, database string, also []war
 	return ask(ctx, p.port, "Snapshot", func() (warehouse.Snapshot, error) { return p.world.snapshot(database, also), nil })
 }
 
-func (p warehousePort) Describe(ctx context.Context, query sqltext.Query, standIns []warehouse.Table) ([]warehouse.Column, error) {
+func (p warehousePort) Describe(ctx context.Context, _ string, query sqltext.Query, standIns []warehouse.Table) ([]warehouse.Column, error) {
 	return ask(ctx, p.port, "Describe", func() ([]warehouse.Column, error) { return p.world.describe(query, standIns) })
 }
 

@@ -129,7 +129,7 @@ func (c *compiler) findDriver(node *Node, references []schema.Reference) bool {
 // and on inserts into the driver.
 func (c *compiler) checkTrigger(node *Node, code []sqltext.Token) {
 	found := findTrigger(code, nil)
-	sql := node.Model.SQL
+	sql, reread := node.Model.SQL, rereadClause(code, found.clauses)
 	switch {
 	case found.setOperation != "":
 		c.findings.Add(finding.Error(finding.PartialQuery, "%s uses %s, of which a materialized view runs only the first branch", node, found.setOperation).
@@ -139,6 +139,11 @@ func (c *compiler) checkTrigger(node *Node, code []sqltext.Token) {
 		c.findings.Add(finding.Error(finding.BadInput, "the driving input %q of %s is not the first table of its query", node.Driver.Name, node).
 			At(sql.Location).
 			Because("ClickHouse runs a materialized view only on inserts into the leftmost table of FROM. Move the bare reference there."))
+	case reread != "":
+		c.findings.Add(finding.Error(finding.PartialQuery, "%s reads its driving input %q twice, through the WITH clause %s", node, node.Driver.Name, reread).
+			At(sql.Find(reread)).
+			Because("Live, every read of it sees only the rows being inserted, so replay could not give the same result. " +
+				"For a lookup, read another model with reference()."))
 	case found.modifier != "":
 		c.findings.Add(finding.Error(finding.PartialQuery, "%s applies %s to its driving input", node, found.modifier).
 			At(sql.Find(found.modifier)).

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -78,9 +79,9 @@ func (g *Graph) matcher(selector string, changed func(*Node) bool) (func(*Node) 
 		}
 		known = append(known, PipelinePrefix+pipeline.Name)
 	}
-	hint := schema.Suggest(PipelinePrefix+strings.TrimPrefix(selector, PipelinePrefix), known)
-	if !strings.HasPrefix(selector, PipelinePrefix) && !slices.Contains(known, PipelinePrefix+selector) {
-		hint = schema.Suggest(selector, g.names())
+	hint := schema.Suggest(selector, append(known, g.names()...))
+	if slices.Contains(known, PipelinePrefix+selector) {
+		hint = fmt.Sprintf("Did you mean %q?", PipelinePrefix+selector)
 	}
 	return nil, finding.Error(finding.BadSelector, "the selector %q matches nothing", selector).
 		Because("A selector is the name of a model, view or source, pipeline:NAME, or changed. %s", hint)

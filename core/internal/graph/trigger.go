@@ -12,6 +12,7 @@ type trigger struct {
 	table        sqltext.Name // zero unless the leftmost table is a reference
 	setOperation string       // a UNION or its kin on the way there, as written
 	modifier     string       // a clause that needs the real table, as written
+	clauses      []string     // the WITH clauses on the way there
 }
 
 // findTrigger follows the leftmost table of a SELECT through subqueries and
@@ -50,8 +51,26 @@ func findTrigger(code []sqltext.Token, outer map[string][]sqltext.Token) trigger
 	default:
 		body := named[table.Value()]
 		delete(named, table.Value()) // a recursive clause must not be followed for ever
-		return findTrigger(body, named)
+		found := findTrigger(body, named)
+		found.clauses = append(found.clauses, table.Value())
+		return found
 	}
+}
+
+// rereadClause returns one of the WITH clauses that code reads more than once, or "".
+func rereadClause(code []sqltext.Token, clauses []string) string {
+	reads := make(map[string]int)
+	for i := 1; i < len(code); i++ {
+		before, name := code[i-1], code[i].Value()
+		isTable := before.Is("FROM") || before.Is("IN") || before.Is("JOIN") && (i < 2 || !code[i-2].Is("ARRAY"))
+		isQualifier := i+1 < len(code) && code[i+1].Is(".")
+		if isTable && !isQualifier && code[i].IsIdentifier() && slices.Contains(clauses, name) {
+			if reads[name]++; reads[name] > 1 {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 // topLevel returns the indexes of the tokens that no bracket of code encloses.
@@ -88,13 +107,15 @@ func isSetOperation(code []sqltext.Token) bool {
 // tableModifier looks at the top-level tokens that follow the first table.
 func tableModifier(code []sqltext.Token, after []int) string {
 	const longestAlias = 2 // AS name
+	joined := false        // a later FINAL or SAMPLE is another table's
 	for n, i := range after {
 		token := code[i]
 		if token.Is("WHERE") || token.Is("GROUP") || token.Is("ORDER") {
 			break
 		}
+		joined = joined || token.Is("JOIN") || token.Is(",")
 		isAlias := code[i-1].Is("AS")
-		if token.Is("PREWHERE") || n <= longestAlias && !isAlias && (token.Is("FINAL") || token.Is("SAMPLE")) {
+		if token.Is("PREWHERE") || n <= longestAlias && !joined && !isAlias && (token.Is("FINAL") || token.Is("SAMPLE")) {
 			return token.Text
 		}
 	}

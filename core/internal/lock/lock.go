@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -138,12 +139,17 @@ func (t Target) Recover(ctx context.Context, owner string) (Recovery, error) {
 	return recovery, t.Warehouse.Release(ctx, t.Database, owner)
 }
 
-// cleanUp lists the ops that remove an owner's leftovers. Views go before the
-// tables that they write to, or inserts into a source would fail.
+// cleanUp lists the ops that remove an owner's leftovers. Views go first, and
+// their tables only when the inserts that use them have ended, or those would fail.
 func (t Target) cleanUp(owner string, snapshot warehouse.Snapshot) []warehouse.Op {
 	prefix := t.Scratch(owner, "")
 	var resumes, views, tables []warehouse.Op
+	var drain warehouse.Drain
 	for _, r := range snapshot.Relations {
+		// A temporary view may be gone already, so every feed's input is waited at.
+		if r.Name.Database == t.Database && !r.Trigger.IsZero() && !slices.Contains(drain.Tables, r.Trigger) {
+			drain.Tables = append(drain.Tables, r.Trigger)
+		}
 		drop := warehouse.Drop{Name: r.Name, Kind: r.Kind}
 		switch {
 		case r.Name.Database != prefix.Database || !strings.HasPrefix(r.Name.Name, prefix.Name):
@@ -153,8 +159,11 @@ func (t Target) cleanUp(owner string, snapshot warehouse.Snapshot) []warehouse.O
 		case r.Kind == warehouse.KindMaterializedView:
 			views = append(views, drop)
 		default:
-			tables = append(tables, drop)
+			tables, drain.Tables = append(tables, drop), append(drain.Tables, r.Name)
 		}
 	}
-	return append(append(resumes, views...), tables...)
+	if len(tables) == 0 {
+		return slices.Concat(resumes, views)
+	}
+	return slices.Concat(resumes, views, []warehouse.Op{drain}, tables)
 }

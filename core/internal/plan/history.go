@@ -87,22 +87,14 @@ func (d *draft) checkRetention(ctx context.Context, c *Cutover, model *graph.Nod
 	if !d.request.StartTime.IsZero() || live == nil || live.Kind != warehouse.KindTable || live.Rows == 0 {
 		return nil
 	}
-	var retained warehouse.Survey
-	if c.Survey != nil {
-		retained = *c.Survey
-	}
 	held := warehouse.Input{Table: live.Name, Columns: live.Columns, Lineage: comparableLineage(live, c)}
 	if held.Lineage == (warehouse.Lineage{}) {
 		d.warnOfUnknownLoss(c, model)
 		return nil
 	}
-	survey, err := d.Warehouse.Survey(ctx, held, time.Time{})
+	loss, err := d.measureLoss(ctx, c, held)
 	if err != nil {
 		return fmt.Errorf("measure the history of %s: %w", model, err)
-	}
-	loss := lossByTime(survey, retained)
-	if held.Lineage.Offset != "" {
-		loss = lossByOffset(survey, retained)
 	}
 	if loss == "" {
 		return nil
@@ -115,6 +107,27 @@ func (d *draft) checkRetention(ctx context.Context, c *Cutover, model *graph.Nod
 	}
 	d.report(problem)
 	return nil
+}
+
+// measureLoss says which rows of a live model its replay input lacks.
+func (d *draft) measureLoss(ctx context.Context, c *Cutover, model warehouse.Input) (string, error) {
+	held, err := d.Warehouse.Survey(ctx, model, time.Time{})
+	if err != nil {
+		return "", err
+	}
+	loss := lossByTime
+	if model.Lineage.Offset != "" {
+		loss = lossByOffset
+	}
+	if c.Survey == nil {
+		return loss(held, warehouse.Survey{}), nil
+	}
+	if loss(held, *c.Survey) == "" {
+		return "", nil
+	}
+	// The input was measured first, so it may have gained those rows since.
+	retained, err := d.Warehouse.Survey(ctx, c.Input, time.Time{})
+	return loss(held, retained), err
 }
 
 // comparableLineage returns the lineage of a live model that its input has too.
