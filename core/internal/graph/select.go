@@ -3,7 +3,6 @@ package graph
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/schema"
