@@ -53,7 +53,7 @@ func TestScripts(t *testing.T) {
 	query, total := selecting(b.table("orders")), warehouse.Column{Name: "total", Type: "UInt64"}
 	b.ScriptColumns("shop.orders", total)
 	b.ScriptRejection("orders", "no such function")
-	_, err := b.port.Describe(t.Context(), query, nil)
+	_, err := b.port.Describe(t.Context(), "", query, nil)
 	wantFault(t, err, fault.Rejected)
 	err = b.port.Check(t.Context(), warehouse.Table{Engine: "MergeTree", TTL: "orders + 1"}, nil, nil)
 	if fault.AttributeOf(err) != "ttl" {
@@ -61,7 +61,7 @@ func TestScripts(t *testing.T) {
 	}
 
 	b.ScriptRejection("orders", "")
-	columns, err := b.port.Describe(t.Context(), query, nil)
+	columns, err := b.port.Describe(t.Context(), "", query, nil)
 	must(t, err)
 	if !slices.Equal(columns, []warehouse.Column{total}) {
 		t.Errorf("got columns %v, want the scripted one", columns)

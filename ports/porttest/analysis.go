@@ -11,18 +11,18 @@ import (
 
 func describe(s *site) {
 	t, ctx, live := s.t, s.t.Context(), s.table("live")
-	columns, err := s.port.Describe(ctx, selectAll(live), nil)
+	columns, err := s.port.Describe(ctx, s.database, selectAll(live), nil)
 	must(t, "Describe", err)
 	equal(t, "columns of a live table", columns, rowColumns())
 
 	standIn := warehouse.Table{Name: live, Engine: "MergeTree", Columns: []warehouse.Column{
 		{Name: "tags", Type: "Map(String, Array(UInt8))"}, {Name: "at", Type: "DateTime('Asia/Tokyo')"},
 	}}
-	columns, err = s.port.Describe(ctx, selectAll(live), []warehouse.Table{standIn})
+	columns, err = s.port.Describe(ctx, s.database, selectAll(live), []warehouse.Table{standIn})
 	must(t, "Describe with a stand-in", err)
 	equal(t, "columns of a stand-in", columns, standIn.Columns)
 
-	_, err = s.port.Describe(ctx, selectAll(s.name("missing")), []warehouse.Table{standIn})
+	_, err = s.port.Describe(ctx, s.database, selectAll(s.name("missing")), []warehouse.Table{standIn})
 	wantFault(t, "Describe of a missing table", err, fault.Rejected)
 }
 

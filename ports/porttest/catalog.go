@@ -18,7 +18,7 @@ func readingCreatesNothing(s *site) {
 	entries, err := s.port.Recall(ctx, s.database)
 	must(t, "Recall", err)
 	equal(t, "journal entries", len(entries), 0)
-	_, err = s.port.Describe(ctx, selectAll(table.Name), []warehouse.Table{table})
+	_, err = s.port.Describe(ctx, s.database, selectAll(table.Name), []warehouse.Table{table})
 	must(t, "Describe", err)
 	must(t, "Check", s.port.Check(ctx, table, table.Columns, nil))
 	_, err = s.port.Render(ctx, []warehouse.Op{warehouse.CreateTable{Table: table, Mark: mark(warehouse.RoleModel)}})
@@ -145,7 +145,7 @@ func quotedNames(s *site) {
 		Name: s.name("columns"), Columns: columns, Engine: "MergeTree",
 		OrderBy: []string{sqltext.QuoteIdentifier(columns[0].Name)},
 	}
-	described, err := s.port.Describe(s.t.Context(), selectAll(table.Name), []warehouse.Table{table})
+	described, err := s.port.Describe(s.t.Context(), s.database, selectAll(table.Name), []warehouse.Table{table})
 	must(s.t, "Describe", err)
 	equal(s.t, "described columns", described, columns)
 	s.execute(warehouse.CreateTable{Table: table, Mark: mark(warehouse.RoleModel)})
