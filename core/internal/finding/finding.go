@@ -80,7 +80,7 @@ func (f Finding) Because(detail string, args ...any) Finding {
 func (f Finding) Err() error { return schema.Diagnostics{schema.Diagnostic(f)} }
 
 // List collects findings.
-type List struct{ schema.Diagnostics }
+type List struct{ schema.Diagnostics } //nolint:errname // a collector; Err gives its error
 
 // Add appends findings.
 func (l *List) Add(findings ...Finding) {

@@ -147,7 +147,7 @@ func projectedLineage(columns []warehouse.Column, origin *graph.Node) warehouse.
 func (d *draft) checkModelInput(c *Cutover, root *graph.Node) {
 	from, lineage := c.From, c.Input.Lineage
 	other := fmt.Sprintf("add --select %s to rebuild both from further upstream", from.Name)
-	engine, key := "", ""
+	var engine, key string
 	if s := d.shapes[from]; s != nil {
 		engine, _ = engineOf(s.table.Engine)
 		key, other = strings.Join(s.table.OrderBy, ","), fmt.Sprintf("let %s join nothing that is derived from %s", root.Name, from.Name)
