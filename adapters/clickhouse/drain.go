@@ -21,6 +21,10 @@ const (
 	routed
 )
 
+// routedAfter is when an insert that has written nothing counts as routed, which
+// takes it milliseconds. A stuck writer must not hold up a clean-up for ever.
+const routedAfter = 2 * time.Second
+
 // drain waits out the two kinds of insert: queries, which system.processes lists
 // before they choose their views, and Kafka cycles, which it never lists.
 func (s *server) drain(ctx context.Context, tables []warehouse.Name, until milestone) error {
@@ -96,7 +100,7 @@ func (s *server) awaitInserts(ctx context.Context, awaited []insert, until miles
 	return poll(ctx, func() (bool, error) {
 		running, err := s.runningInserts(ctx)
 		awaited = slices.DeleteFunc(running, func(now insert) bool {
-			return until == routed && now.writing ||
+			return until == routed && (now.writing || now.elapsed > routedAfter.Seconds()) ||
 				!slices.ContainsFunc(awaited, func(then insert) bool { return now.id == then.id && now.elapsed >= then.elapsed })
 		})
 		return len(awaited) == 0, err

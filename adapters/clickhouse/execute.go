@@ -83,6 +83,9 @@ func (s *server) Execute(ctx context.Context, owner string, op warehouse.Op, pro
 	case warehouse.Resume:
 		return warehouse.Progress{}, s.resume(ctx, owner, op)
 	case warehouse.Drain:
+		if op.Briefly {
+			return warehouse.Progress{}, s.drain(ctx, op.Tables, routed)
+		}
 		return warehouse.Progress{}, s.drain(ctx, op.Tables, ended)
 	case warehouse.DiscardBoundary:
 		return warehouse.Progress{}, s.discard(ctx, st, boundary(op.Boundary))

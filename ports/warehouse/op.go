@@ -120,6 +120,8 @@ type Resume struct {
 // reach one of the tables, directly or through materialized views.
 type Drain struct {
 	Tables []Name
+	// Briefly waits only until dropping a table that they write to cannot fail them.
+	Briefly bool
 }
 
 func (CreateTable) isOp()       {}

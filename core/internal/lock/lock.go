@@ -140,11 +140,11 @@ func (t Target) Recover(ctx context.Context, owner string) (Recovery, error) {
 }
 
 // cleanUp lists the ops that remove an owner's leftovers. Views go first, and
-// their tables only when the inserts that use them have ended, or those would fail.
+// their tables only when that cannot fail the inserts that use them.
 func (t Target) cleanUp(owner string, snapshot warehouse.Snapshot) []warehouse.Op {
 	prefix := t.Scratch(owner, "")
 	var resumes, views, tables []warehouse.Op
-	var drain warehouse.Drain
+	drain := warehouse.Drain{Briefly: true}
 	for _, r := range snapshot.Relations {
 		// A temporary view may be gone already, so every feed's input is waited at.
 		if r.Name.Database == t.Database && !r.Trigger.IsZero() && !slices.Contains(drain.Tables, r.Trigger) {

@@ -138,11 +138,11 @@ func decodeResume(m *pb.Resume) warehouse.Resume {
 }
 
 func encodeDrain(v warehouse.Drain) *pb.Drain {
-	return &pb.Drain{Tables: Each(v.Tables, EncodeName)}
+	return &pb.Drain{Tables: Each(v.Tables, EncodeName), Briefly: v.Briefly}
 }
 
 func decodeDrain(m *pb.Drain) warehouse.Drain {
-	return warehouse.Drain{Tables: Each(m.GetTables(), DecodeName)}
+	return warehouse.Drain{Tables: Each(m.GetTables(), DecodeName), Briefly: m.GetBriefly()}
 }
 
 func encodeOpenBoundary(v warehouse.OpenBoundary) *pb.OpenBoundary {

@@ -1065,8 +1065,10 @@ func (x *Resume) GetRecord() *Name {
 
 // Drain waits for every insert that is running now and can reach the tables.
 type Drain struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tables        []*Name                `protobuf:"bytes,1,rep,name=tables,proto3" json:"tables,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tables []*Name                `protobuf:"bytes,1,rep,name=tables,proto3" json:"tables,omitempty"`
+	// Wait only until dropping a table that they write to cannot fail them.
+	Briefly       bool `protobuf:"varint,2,opt,name=briefly,proto3" json:"briefly,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1106,6 +1108,13 @@ func (x *Drain) GetTables() []*Name {
 		return x.Tables
 	}
 	return nil
+}
+
+func (x *Drain) GetBriefly() bool {
+	if x != nil {
+		return x.Briefly
+	}
+	return false
 }
 
 // OpenBoundary creates the temporary relations and starts recording.
@@ -1526,9 +1535,10 @@ const file_stb_v1_op_proto_rawDesc = "" +
 	"\x06record\x18\x02 \x01(\v2\f.stb.v1.NameR\x06record\"X\n" +
 	"\x06Resume\x12(\n" +
 	"\bconsumer\x18\x01 \x01(\v2\f.stb.v1.NameR\bconsumer\x12$\n" +
-	"\x06record\x18\x02 \x01(\v2\f.stb.v1.NameR\x06record\"-\n" +
+	"\x06record\x18\x02 \x01(\v2\f.stb.v1.NameR\x06record\"G\n" +
 	"\x05Drain\x12$\n" +
-	"\x06tables\x18\x01 \x03(\v2\f.stb.v1.NameR\x06tables\"<\n" +
+	"\x06tables\x18\x01 \x03(\v2\f.stb.v1.NameR\x06tables\x12\x18\n" +
+	"\abriefly\x18\x02 \x01(\bR\abriefly\"<\n" +
 	"\fOpenBoundary\x12,\n" +
 	"\bboundary\x18\x01 \x01(\v2\x10.stb.v1.BoundaryR\bboundary\"<\n" +
 	"\fSealBoundary\x12,\n" +
