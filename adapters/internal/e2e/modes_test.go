@@ -43,12 +43,11 @@ func TestAdoptedReplayModesWithPositionsAreExact(t *testing.T) {
 	for name, mode := range map[string]adoption{"offsets": byOffsets, "cursor": byCursor} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, parsed, kept, totals, copied)
+			p := newProject(t, allModels()...)
 			events := p.adoptTable(mode)
 			events.send(longHistory)
-			p.applyExactly()
 
-			replayFromEachDepth(events, p.applyExactly)
+			rebuildUnderTraffic(p, events)
 			p.requireExact()
 		})
 	}
