@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/streambuild/stb/core/internal/apply"
 	"github.com/streambuild/stb/core/internal/audits"
@@ -16,6 +17,10 @@ import (
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
 )
+
+// ParseStartTime reads the instant of a Request's StartTime, and refuses a
+// spelling that could mean more than one.
+func ParseStartTime(text string) (time.Time, error) { return plan.ParseStartTime(text) }
 
 // Plan says what Apply would do, and changes nothing.
 func (s *Session) Plan(ctx context.Context, request Request) (*Plan, error) {

@@ -110,7 +110,7 @@ func TestTheFrontierOfEachMode(t *testing.T) {
 			s.must(s.Insert(named(source.table()), rows...))
 			for _, step := range s.apply(since(minute(5), "seen")).Steps {
 				if step.Action == core.ActionBoundary {
-					same(t, "the frontier", fmt.Sprint(step.Frontier), c.frontier)
+					same(t, "the frontier", fmt.Sprint(step.Frontier.Positions), c.frontier)
 				}
 			}
 			s.holds("tbl__seen", c.want...)

@@ -2,10 +2,10 @@ package core
 
 import (
 	"context"
-	"time"
 
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
+	"github.com/streambuild/stb/core/internal/status"
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
@@ -88,16 +88,16 @@ func (s *Session) Query(ctx context.Context, sql string, emit func(warehouse.Row
 	return w.Query(ctx, s.graph.Database(), sqltext.Text(sql), emit)
 }
 
-// Lock is the state of a target's lock.
-type Lock struct {
-	Locked   bool      `json:"locked"`
-	Owner    string    `json:"owner"` // empty if it is free
-	Database string    `json:"database"`
-	Command  string    `json:"command,omitempty"`
-	User     string    `json:"user,omitempty"`
-	Host     string    `json:"host,omitempty"`
-	PID      int       `json:"pid,omitempty"`
-	Since    time.Time `json:"since,omitzero"`
+// Status says whether the target is what the project declares.
+func (s *Session) Status(ctx context.Context) (*Status, error) {
+	if err := s.sound(ctx); err != nil {
+		return nil, err
+	}
+	w, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return status.Read(ctx, w, s.graph)
 }
 
 // Lock says who holds the target's lock.
@@ -106,11 +106,7 @@ func (s *Session) Lock(ctx context.Context) (Lock, error) {
 	if err != nil {
 		return Lock{}, err
 	}
-	o, err := w.Holder(ctx, s.graph.Database())
-	if o == nil {
-		return Lock{Database: s.graph.Database()}, err
-	}
-	return Lock{Locked: true, Owner: o.ID, Database: s.graph.Database(), Command: o.Command, User: o.User, Host: o.Host, PID: o.PID, Since: o.Since}, err
+	return lock.Target{Warehouse: w, Database: s.graph.Database()}.State(ctx)
 }
 
 // Unlock recovers the lock of an owner that has crashed: it stops the owner's

@@ -8,9 +8,12 @@ import (
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
+	"github.com/streambuild/stb/core/internal/status"
 )
 
 // The inner packages' types that cross the front door. Each is documented where it is defined.
+//
+//nolint:revive // an alias shares the comment of its type
 type (
 	Plugins     = binding.Plugins
 	NodeKind    = graph.Kind
@@ -25,6 +28,9 @@ type (
 	ModelResult = apply.ModelResult
 	AuditResult = audits.Result
 	AuditCheck  = audits.Check
+	Lock        = lock.State
+	Status      = status.Report
+	ModelStatus = status.Model
 	Recovery    = lock.Recovery
 )
 
@@ -52,6 +58,9 @@ const (
 	ActionBoundary = plan.Boundary
 	ActionReplay   = plan.Replay
 	ActionComplete = plan.Complete
+
+	FrontierByTime   = plan.ByTime
+	FrontierByCursor = plan.ByCursor
 
 	EventStarted  = apply.Started
 	EventAdvanced = apply.Advanced

@@ -33,6 +33,11 @@ func (a *app) addRequestFlags(command *cobra.Command, request *core.Request) {
 	flags := command.Flags()
 	flags.StringArrayVar(&request.Select, "select", nil,
 		"rebuild only `SELECTOR` (NAME, pipeline:NAME or changed) and all downstream of it; repeatable")
+	flags.Func("start-time", "leave out the history before `TIME` (UTC unless it has an offset); needs --select", func(text string) (err error) {
+		request.StartTime, err = core.ParseStartTime(text)
+		return err
+	})
+	flags.BoolVar(&request.AllowHistoryLoss, "allow-history-loss", false, "rebuild models that hold rows which their input no longer has")
 	flags.BoolVar(&request.ShowSQL, "sql", false, "show each statement")
 	flags.StringArrayVar(&request.TakeOver, "take-over", nil, "replace `RELATION` though stb did not make it; repeatable")
 	flags.IntVar(&request.Parallelism, "parallelism", 0, "run up to `N` things at once (default: the server's cores)")

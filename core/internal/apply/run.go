@@ -110,7 +110,7 @@ func (r *run) runStep(ctx context.Context, step *StepResult) error {
 	switch {
 	case err == nil:
 		return nil
-	case step.Action == plan.Rehearse && fault.CodeOf(err) != fault.Unreachable && ctx.Err() == nil:
+	case step.Action == plan.Rehearse && fault.CodeOf(err) == fault.Rejected:
 		return finding.Error(finding.BadTable, "the warehouse rejects the table of %s", step.Node).
 			At(step.Node.Locations().Block).Because("%s. Nothing was dropped.", err).Err()
 	default:

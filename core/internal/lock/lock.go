@@ -49,6 +49,27 @@ func (t Target) Scratch(owner, purpose string) warehouse.Name {
 	return warehouse.Name{Database: t.Database, Name: warehouse.MetadataPrefix + "tmp_" + owner + "_" + purpose}
 }
 
+// State is the state of a lock, as it is reported.
+type State struct {
+	Locked   bool      `json:"locked"`
+	Owner    string    `json:"owner"` // empty if it is free
+	Database string    `json:"database"`
+	Command  string    `json:"command,omitempty"`
+	User     string    `json:"user,omitempty"`
+	Host     string    `json:"host,omitempty"`
+	PID      int       `json:"pid,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
+}
+
+// State says who holds the lock.
+func (t Target) State(ctx context.Context) (State, error) {
+	o, err := t.Warehouse.Holder(ctx, t.Database)
+	if err != nil || o == nil {
+		return State{Database: t.Database}, err
+	}
+	return State{Locked: true, Owner: o.ID, Database: t.Database, Command: o.Command, User: o.User, Host: o.Host, PID: o.PID, Since: o.Since}, nil
+}
+
 // CheckFree gives a *HeldError if the lock is held.
 func (t Target) CheckFree(ctx context.Context) error {
 	holder, err := t.Warehouse.Holder(ctx, t.Database)

@@ -104,8 +104,8 @@ type Step struct {
 	// Feeds are the materialized views that a boundary creates.
 	Feeds []string `json:"feeds,omitempty"`
 	// Frontier is where a boundary's replays begin, if there is a start time.
-	Frontier   []Position `json:"frontier,omitempty"`
-	Statements []string   `json:"statements,omitempty"`
+	Frontier   *Frontier `json:"frontier,omitempty"`
+	Statements []string  `json:"statements,omitempty"`
 
 	// Stage groups neighbouring steps that may run side by side.
 	Stage int `json:"-"`
@@ -116,6 +116,25 @@ type Step struct {
 	Cutover   *Cutover         `json:"-"`
 	Node      *graph.Node      `json:"-"`
 }
+
+// Frontier is the lower end of an input's replay, as the plan finds it.
+type Frontier struct {
+	By     Measure   `json:"by"`
+	Column string    `json:"column"` // that holds the time
+	Time   time.Time `json:"time"`
+	// Positions lists, unless it goes by time, the partitions that have a row at or after Time.
+	Positions []Position `json:"positions"`
+}
+
+// Measure is what a frontier is drawn in.
+type Measure string
+
+// The measures.
+const (
+	ByOffset Measure = "offset"
+	ByCursor Measure = "cursor"
+	ByTime   Measure = "time"
+)
 
 // Position is the first offset or cursor that is replayed of a partition.
 type Position struct {

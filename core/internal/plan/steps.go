@@ -212,12 +212,7 @@ func (d *draft) addWave(wave []*Cutover) {
 	d.addStage(feeds...)
 	for _, c := range wave {
 		boundary := d.step(Boundary, c.From, c.Input.Table, warehouse.KindTable, nil)
-		boundary.Cutover = c
-		if c.Survey != nil {
-			for _, position := range c.Frontier(*c.Survey).Offsets {
-				boundary.Frontier = append(boundary.Frontier, Position(position))
-			}
-		}
+		boundary.Cutover, boundary.Frontier = c, plannedFrontier(c)
 		var replays, completions []*Step
 		for _, root := range c.Roots {
 			boundary.Feeds = append(boundary.Feeds, root.Feed.Name.Name)
@@ -247,4 +242,20 @@ func (d *draft) replayStep(c *Cutover, root *Root) *Step {
 		step.Bytes = int64(float64(live.Bytes) * float64(step.Rows) / float64(live.Rows))
 	}
 	return step
+}
+
+func plannedFrontier(c *Cutover) *Frontier {
+	if c.StartTime.IsZero() {
+		return nil
+	}
+	frontier := &Frontier{By: ByTime, Column: c.Input.Lineage.Time, Time: c.StartTime.UTC(), Positions: []Position{}}
+	if c.ByOffset && c.Input.Lineage.Partition == "" {
+		frontier.By = ByCursor
+	} else if c.ByOffset {
+		frontier.By = ByOffset
+	}
+	for _, position := range c.Frontier(*c.Survey).Offsets {
+		frontier.Positions = append(frontier.Positions, Position(position))
+	}
+	return frontier
 }

@@ -26,11 +26,15 @@ func (v Plan) write(p *page) {
 	if len(plan.Selection) > 0 {
 		p.line(plain("Selected: " + strings.Join(plan.Selection, ", ") + ", and all that is downstream"))
 	}
+	if !plan.StartTime.IsZero() {
+		p.line(caution("Start time: " + spellTime(plan.StartTime) + " (UTC). The rebuilt models will hold no older rows."))
+	}
 	c := collectChanges(plan.Steps)
 	p.section("Rebuild", modelRows(plan.Models))
 	p.section("Drop", c.drops)
 	p.section("Create", c.creates)
 	p.section("Replay", c.replays)
+	p.section("Frontier", frontierRows(plan.Steps))
 	p.section("Keep", relationRows(plan.Kept))
 	p.section("Orphans (no longer declared; their rows stay)", relationRows(plan.Orphans))
 	if len(plan.Audits) > 0 {
@@ -100,6 +104,26 @@ func (c *changes) summary() string {
 		lost = " (" + size(c.droppedRows, c.droppedBytes) + ")"
 	}
 	return fmt.Sprintf("%d to drop%s, %d to create, %d to replay.", len(c.drops), lost, len(c.creates), len(c.replays))
+}
+
+// frontierRows says where each input's replay begins.
+func frontierRows(steps []*core.Step) (rows [][]span) {
+	for _, step := range steps {
+		switch frontier := step.Frontier; {
+		case frontier == nil:
+		case frontier.By == core.FrontierByTime:
+			rows = append(rows, []span{plain(step.Relation), plain(frontier.Column + " from " + spellTime(frontier.Time))})
+		case len(frontier.Positions) == 0:
+			rows = append(rows, []span{plain(step.Relation), plain("no row is that recent yet")})
+		case frontier.By == core.FrontierByCursor:
+			rows = append(rows, []span{plain(step.Relation), plain(fmt.Sprint("from cursor ", frontier.Positions[0].Offset))})
+		default:
+			for _, position := range frontier.Positions {
+				rows = append(rows, []span{plain(step.Relation), plain(fmt.Sprintf("partition %d from offset %d", position.Partition, position.Offset))})
+			}
+		}
+	}
+	return rows
 }
 
 func contents(kind warehouse.Kind, rows, bytes int64) span {

@@ -2,7 +2,6 @@ package view
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/streambuild/stb/core"
 	"github.com/streambuild/stb/schema"
@@ -78,11 +77,7 @@ func (v Result) verdict() []span {
 }
 
 func outcomeRow(model core.ModelResult) []span {
-	state := bad(strings.ReplaceAll(string(model.State), "_", "-"))
-	if model.State == core.StateLive {
-		state = good(state.text)
-	}
-	row := []span{plain(model.Name), faint(words(model.Kind)), state}
+	row := []span{plain(model.Name), faint(words(model.Kind)), stateSpan(model.State)}
 	replayed := plain(count(model.ReplayedRows, "row") + " replayed")
 	switch model.Delivery {
 	case core.Exact:
