@@ -19,13 +19,16 @@ const (
 	partitions = 3
 	// Each partition's writer sends a batch of batchSize events at each beat.
 	batchSize = 20
-	beat      = 50 * time.Millisecond
+	topicBeat = 50 * time.Millisecond
+	// An insert writes a part in every model, so it costs far more than a message.
+	tableBeat = 250 * time.Millisecond
 )
 
 // stream sends events, numbered from 0, into a project's source.
 type stream struct {
 	project *project
 	sent    atomic.Int64
+	beat    time.Duration
 	write   func(ctx context.Context, partition int32, first, count int64) error
 	// await waits until so many events have been through every view.
 	await func(events int64)
@@ -58,7 +61,7 @@ func (p *project) readKafka(broker *testbed.Broker, attributes string) topic {
 		return broker.Client().ProduceSync(ctx, records...).FirstErr()
 	}
 	await := func(events int64) { p.awaitCommitted(broker, name, events) }
-	return topic{&stream{project: p, write: write, await: await}, broker, name}
+	return topic{&stream{project: p, beat: topicBeat, write: write, await: await}, broker, name}
 }
 
 // awaitCommitted waits until the project's consumer has committed so many
@@ -131,7 +134,7 @@ func (p *project) adoptTable(mode adoption) *stream {
 			FROM numbers(%d, %d)`, table, partition, first, count))
 	}
 	// An insert returns when its views are done, which leaves nothing to await.
-	return &stream{project: p, write: write, await: func(int64) {}}
+	return &stream{project: p, beat: tableBeat, write: write, await: func(int64) {}}
 }
 
 // adopt creates a table, declares it as the source, and returns its full name.
@@ -168,7 +171,7 @@ func (s *stream) flow() (stop func()) {
 	var writers errgroup.Group
 	for partition := range int32(partitions) {
 		writers.Go(func() error {
-			for beats := time.Tick(beat); flowing.Err() == nil; <-beats {
+			for beats := time.Tick(s.beat); flowing.Err() == nil; <-beats {
 				if err := s.sendBatch(uncancelled, partition, batchSize); err != nil {
 					return err
 				}
