@@ -18,7 +18,7 @@ $(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := build
-.PHONY: build test race lint generate demo help
+.PHONY: build test soak race lint generate demo help
 
 build: ## Build stb, stb-engine and every plugin into bin/
 	go build -o bin/ ./cmd/stb ./cmd/stb-engine ./plugins/stb-...
@@ -27,6 +27,10 @@ build: ## Build stb, stb-engine and every plugin into bin/
 test: build ## Run every test, fetching the embedded ClickHouse if it is missing
 	bin/stb-engine fetch
 	STB_TEST_BIN="$(BIN)" go test -count=1 ./...
+
+soak: build ## Rebuild over a hundred times under live traffic and random kills (about ten minutes)
+	bin/stb-engine fetch
+	STB_TEST_BIN="$(BIN)" go test -count=1 -v -timeout 1h -tags soak -run TestSoak ./adapters/internal/e2e
 
 race: build ## Run the tests of the core and the plugin host under the race detector (needs a C compiler)
 	STB_TEST_BIN="$(BIN)" CGO_ENABLED=1 go test -count=1 -race ./core/... ./plugins/...

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -17,7 +18,7 @@ func (a *app) fmtCommand() *cobra.Command {
 		Use:   "fmt",
 		Short: "Rewrite the project's files in the canonical layout, and list those that change",
 	}, a.inProject(func(_ context.Context, p project) error { return a.format(p, check) }))
-	command.Flags().BoolVar(&check, "check", false, "write nothing, and exit with 3 if a file would change")
+	command.Flags().BoolVar(&check, "check", false, "write nothing, and fail if a file would change")
 	return command
 }
 
@@ -37,5 +38,8 @@ func (a *app) format(p project, check bool) error {
 			return fmt.Errorf("format %s: %w", file.Path, err)
 		}
 	}
-	return a.showCheck(report, !check || len(changed) == 0)
+	if err := a.output.Show(report); err != nil || !check || len(changed) == 0 {
+		return err
+	}
+	return errors.New("some files are not formatted; run `stb fmt`")
 }

@@ -20,8 +20,12 @@ func (p *project) buildByWatermark(m model, wait func()) {
 	p.server.Exec(p.t, fmt.Sprintf("CREATE TABLE %s ENGINE = MergeTree ORDER BY tuple() EMPTY AS %s", table, query))
 	p.server.Exec(p.t, fmt.Sprintf("CREATE MATERIALIZED VIEW %s TO %s AS %s", p.table("mv__"+m.name), table, query))
 	wait()
-	for _, mark := range p.server.Rows(p.t, "SELECT _replay_partition, max(_replay_offset) FROM "+landing+" GROUP BY ALL") {
-		history := fmt.Sprintf("(SELECT * FROM %s WHERE _replay_partition = %s AND _replay_offset <= %s)", landing, mark[0], mark[1])
+	partition, offset := "_replay_partition", "_replay_offset"
+	if p.source.kind == "table" {
+		partition, offset = "part", "seq"
+	}
+	for _, mark := range p.server.Rows(p.t, fmt.Sprintf("SELECT %s, max(%s) FROM %s GROUP BY ALL", partition, offset, landing)) {
+		history := fmt.Sprintf("(SELECT * FROM %s WHERE %s = %s AND %s <= %s)", landing, partition, mark[0], offset, mark[1])
 		p.server.Exec(p.t, fmt.Sprintf("INSERT INTO %s %s", table, p.query(m, history)))
 	}
 }
