@@ -24,6 +24,7 @@ type project struct {
 	warehouse string // further attributes of the warehouse block
 	source    source
 	models    []model // each after its input
+	blocks    string  // further top-level blocks
 }
 
 // source is the project's one source, which is named "events".
@@ -109,6 +110,8 @@ source %q "events" {
 %s
 }
 `, p.database, p.server.Address, p.server.Username, passwordVariable, p.warehouse, p.source.kind, p.source.body)
+
+	text += p.blocks
 
 	var pipelines []string
 	blocks := map[string]string{}
