@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+)
+
+// faultyLink is a TCP proxy between a project and its server.
+type faultyLink struct {
+	// deaf makes it swallow all that clients send.
+	deaf atomic.Bool
+
+	mu               sync.Mutex
+	clients, servers []net.Conn
+}
+
+// interpose makes stb reach the server through a link. The test's own connection stays direct.
+func (p *project) interpose() *faultyLink {
+	p.t.Helper()
+	listener, err := new(net.ListenConfig).Listen(p.t.Context(), "tcp", "127.0.0.1:0")
+	must(p.t, err)
+	link, address := &faultyLink{}, p.server.Address
+	var accepting sync.WaitGroup
+	accepting.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			server, err := new(net.Dialer).DialContext(p.t.Context(), "tcp", address)
+			if err != nil {
+				hangUp(client)
+				continue
+			}
+			link.join(client, server)
+		}
+	})
+	p.t.Cleanup(func() {
+		must(p.t, listener.Close())
+		accepting.Wait()
+		hangUp(append(link.clients, link.servers...)...)
+	})
+	proxied := *p.server
+	proxied.Address = listener.Addr().String()
+	p.server = &proxied
+	return link
+}
+
+// join never tells the server that its client has gone, as a lost network does not.
+func (l *faultyLink) join(client, server net.Conn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.clients, l.servers = append(l.clients, client), append(l.servers, server)
+	// A copy ends with an error whenever either side hangs up.
+	go func() { _, _ = io.Copy(client, server) }()
+	go func() { _, _ = io.Copy(unlessDeaf{l, server}, client) }()
+}
+
+// cut hangs up on every client. New ones may connect.
+func (l *faultyLink) cut() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	hangUp(l.clients...)
+	l.clients = nil
+}
+
+func hangUp(conns ...net.Conn) {
+	for _, conn := range conns {
+		_ = conn.Close() // Its peer may have gone first.
+	}
+}
+
+type unlessDeaf struct {
+	link   *faultyLink
+	server io.Writer
+}
+
+func (w unlessDeaf) Write(data []byte) (int, error) {
+	if w.link.deaf.Load() {
+		return len(data), nil
+	}
+	return w.server.Write(data)
+}
