@@ -43,7 +43,7 @@ func (r *run) beginSession(ctx context.Context, step *plan.Step) (err error) {
 			return err
 		}
 	}
-	s.history, err = r.Warehouse.Divide(ctx, s.boundary, s.StartTime, s.pace.SliceRows)
+	s.history, err = r.Warehouse.Divide(ctx, s.boundary, s.StartTime, s.SliceRows(s.pace))
 	r.session = s
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/warehouse"
 )
@@ -167,7 +169,25 @@ func paceOf(server warehouse.Server, parallelism int) Pace {
 		pace.Parallelism = max(1, server.Cores)
 	}
 	if server.QueryMemory > 0 {
-		pace.SliceRows = min(max(server.QueryMemory/memoryPerRow, minSliceRows), maxSliceRows)
+		pace.SliceRows = rowsWithin(server.QueryMemory)
 	}
 	return pace
+}
+
+// SliceRows returns the size of a slice, which is smaller than the pace's if a
+// model's replay_settings allow less memory than the server does.
+func (c *Cutover) SliceRows(pace Pace) int64 {
+	rows := pace.SliceRows
+	for _, root := range c.Roots {
+		for _, setting := range root.Settings {
+			if limit, err := humanize.ParseBytes(setting.Value); setting.Name == "max_memory_usage" && err == nil && limit > 0 {
+				rows = min(rows, rowsWithin(int64(min(limit, math.MaxInt64))))
+			}
+		}
+	}
+	return rows
+}
+
+func rowsWithin(memory int64) int64 {
+	return min(max(memory/memoryPerRow, minSliceRows), maxSliceRows)
 }
