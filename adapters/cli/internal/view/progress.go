@@ -82,6 +82,7 @@ func (p *Progress) flush() string {
 
 // tracker turns events into a status, and into lines that are meant to stay.
 type tracker struct {
+	failed       bool
 	total, ended int
 	running      []*activity // oldest first
 
@@ -120,6 +121,7 @@ func (t *tracker) observe(event core.Event, now time.Time) {
 		t.lines = append(t.lines, event.Step.Relation+": "+event.Note)
 	case core.EventEnded:
 		t.ended++
+		t.failed = t.failed || event.Result.State == core.StepFailed
 		t.running = slices.DeleteFunc(t.running, func(a *activity) bool { return a.step == event.Step })
 	}
 }
@@ -143,6 +145,8 @@ func (t *tracker) status(now time.Time) string {
 	switch {
 	case len(t.running) > 0:
 		doing = t.describeRunning(now)
+	case t.failed:
+		doing = "Cleaning up"
 	case t.ended == t.total:
 		doing = "Finishing"
 	case t.ended == 0:
