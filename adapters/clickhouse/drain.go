@@ -47,7 +47,17 @@ func (s *server) drain(ctx context.Context, tables []warehouse.Name, until miles
 	if !slices.ContainsFunc(consumers, func(c consumer) bool { return upstream[c.table] }) {
 		return nil
 	}
-	return s.awaitCycles(ctx, upstream, consumers[0].now, until)
+	if err := s.awaitCycles(ctx, upstream, consumers[0].now, until); err != nil {
+		return err
+	}
+	for _, c := range consumers {
+		if upstream[c.table] && until == ended {
+			if err := s.awaitRetry(ctx, c.table); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // insert is a running insert. Clients may reuse a query id, so its age counts too.

@@ -26,6 +26,9 @@ func (s *server) pause(ctx context.Context, owner string, op warehouse.Pause) er
 	if !f.CanPause {
 		return fault.New(fault.Unsupported, "%s cannot be paused: the server has no SYSTEM STOP, or pause_sources is false", op.Consumer)
 	}
+	if err := s.awaitRetry(ctx, op.Consumer); err != nil {
+		return err
+	}
 	if err := s.execAll(ctx, statement{owner: owner}, pauseStatements(op)...); err != nil {
 		return err
 	}
