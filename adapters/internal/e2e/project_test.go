@@ -19,6 +19,7 @@ type project struct {
 	t      *testing.T
 	server *testbed.Server
 	dir    string
+	env    []string // further NAME=value pairs for stb
 
 	database  string
 	warehouse string // further attributes of the warehouse block

@@ -38,6 +38,7 @@ func (p *project) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.t.Context(), filepath.Join(testbed.Bin(p.t), "stb"), args...)
 	cmd.Dir = p.dir
 	cmd.Env = append(cmd.Environ(), passwordVariable+"="+p.server.Password)
+	cmd.Env = append(cmd.Env, p.env...)
 	return cmd
 }
 
