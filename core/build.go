@@ -57,8 +57,23 @@ func (s *Session) Apply(ctx context.Context, request Request, approve func(*Plan
 	if err != nil {
 		return nil, err
 	}
-	applier := &apply.Applier{Planner: planner, Warehouse: w, Owner: s.owner("apply"), Now: s.env.Now, Approve: approve, Observe: observe}
-	return applier.Apply(ctx, request)
+	var run *recording[Result]
+	applier := &apply.Applier{Planner: planner, Warehouse: w, Owner: s.owner(commandApply), Now: s.env.Now, Observe: observe}
+	applier.Approve = func(p *Plan) error {
+		err := approve(p)
+		if err == nil {
+			run = beginRecording[Result](ctx, s, applier.Owner.ID, commandApply)
+		}
+		return err
+	}
+	result, err := applier.Apply(ctx, request)
+	if run != nil {
+		warnings := run.end(ctx, err, result != nil && result.Status == AuditFailed, result)
+		if result != nil {
+			result.Warnings = append(result.Warnings, warnings...)
+		}
+	}
+	return result, err
 }
 
 func (s *Session) planner(ctx context.Context) (*plan.Planner, warehouse.Warehouse, error) {
@@ -111,12 +126,18 @@ func (s *Session) Audit(ctx context.Context, selectors []string) (*AuditReport, 
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
-	results, err := audits.Run(ctx, w, s.graph.Database(), chosen, live.Server.Cores)
-	return &AuditReport{Passed: !audits.AnyFailed(results), Audits: results}, err
+	report := &AuditReport{ID: s.env.NewID(), Warnings: schema.Diagnostics{}}
+	run := beginRecording[AuditReport](ctx, s, report.ID, commandAudit)
+	report.Audits, err = audits.Run(ctx, w, s.graph.Database(), chosen, live.Server.Cores)
+	report.Passed = err == nil && !audits.AnyFailed(report.Audits)
+	report.Warnings = append(report.Warnings, run.end(ctx, err, !report.Passed, report)...)
+	return report, err
 }
 
 // AuditReport is the outcome of Session.Audit.
 type AuditReport struct {
-	Passed bool          `json:"passed"` // no audit of error severity failed
-	Audits []AuditResult `json:"audits"`
+	ID       string             `json:"id"`     // of the run
+	Passed   bool               `json:"passed"` // no audit of error severity failed
+	Audits   []AuditResult      `json:"audits"`
+	Warnings schema.Diagnostics `json:"warnings"`
 }

@@ -1,13 +1,16 @@
 package core
 
 import (
+	"github.com/streambuild/stb/core/internal/accounts"
 	"github.com/streambuild/stb/core/internal/apply"
 	"github.com/streambuild/stb/core/internal/audits"
 	"github.com/streambuild/stb/core/internal/binding"
 	"github.com/streambuild/stb/core/internal/catalog"
+	"github.com/streambuild/stb/core/internal/destroy"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
+	"github.com/streambuild/stb/core/internal/runs"
 	"github.com/streambuild/stb/core/internal/status"
 )
 
@@ -15,23 +18,31 @@ import (
 //
 //nolint:revive // an alias shares the comment of its type
 type (
-	Plugins     = binding.Plugins
-	NodeKind    = graph.Kind
-	State       = catalog.State
-	Request     = plan.Request
-	Plan        = plan.Plan
-	PlanModel   = plan.Model
-	Relation    = plan.Relation
-	Step        = plan.Step
-	Event       = apply.Event
-	Result      = apply.Result
-	ModelResult = apply.ModelResult
-	AuditResult = audits.Result
-	AuditCheck  = audits.Check
-	Lock        = lock.State
-	Status      = status.Report
-	ModelStatus = status.Model
-	Recovery    = lock.Recovery
+	Plugins        = binding.Plugins
+	NodeKind       = graph.Kind
+	State          = catalog.State
+	Request        = plan.Request
+	Plan           = plan.Plan
+	PlanModel      = plan.Model
+	Relation       = plan.Relation
+	Step           = plan.Step
+	Event          = apply.Event
+	Result         = apply.Result
+	ModelResult    = apply.ModelResult
+	AuditResult    = audits.Result
+	AuditCheck     = audits.Check
+	Lock           = lock.State
+	Status         = status.Report
+	ModelStatus    = status.Model
+	Accounts       = accounts.Directory
+	Account        = accounts.Account
+	RunSummary     = runs.Summary
+	DestroyRequest = destroy.Request
+	FrozenPlan     = destroy.Plan
+	FrozenRelation = destroy.Relation
+	Evidence       = destroy.Evidence
+	Statement      = destroy.Statement
+	Recovery       = lock.Recovery
 )
 
 // The values of those types that driving adapters tell apart.
@@ -77,6 +88,18 @@ const (
 
 	Exact       = apply.Exact
 	AtLeastOnce = apply.AtLeastOnce
+
+	DestroyPipelines = destroy.Pipelines
+	DestroyOrphans   = destroy.Orphans
+	ResetTarget      = destroy.Reset
+
+	StatementComplete = destroy.Complete
+
+	RunRunning   = runs.Running
+	RunSucceeded = runs.Succeeded
+	RunDied      = runs.Died
+
+	MaxPasswordBytes = accounts.MaxPasswordBytes
 
 	AuditPassed = audits.Passed
 	AuditWarned = audits.Warned

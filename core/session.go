@@ -9,6 +9,7 @@ package core
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/streambuild/stb/core/internal/binding"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/plugin"
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
 )
@@ -29,7 +31,17 @@ type Environment struct {
 	// Embedded starts the project's own engine, and returns the configuration of
 	// a "clickhouse" warehouse block that reaches it.
 	Embedded func(context.Context) (plugin.Config, error)
-	Now      func() time.Time
+	// LocalStore prepares the place of the project's own control store, and
+	// returns the configuration of a "sqlite" store block for it.
+	LocalStore func(context.Context) (plugin.Config, error)
+	// Flags, such as " --target live", make a printed command reach this target.
+	Flags string
+
+	Now    func() time.Time
+	After  func(time.Duration) <-chan time.Time
+	Random io.Reader // fit for secrets
+	// Gone reports whether a process, on whichever machine, is known to have ended.
+	Gone func(host string, pid int) bool
 	// NewID returns letters and digits that it has never returned before.
 	NewID func() string
 	Actor Actor
@@ -37,7 +49,7 @@ type Environment struct {
 
 // Actor is the person and process behind a session.
 type Actor struct {
-	User string
+	User string // also the name of the account
 	Host string
 	PID  int
 }
@@ -53,6 +65,8 @@ type Session struct {
 
 	mu        sync.Mutex
 	warehouse warehouse.Warehouse
+	storeMu   sync.Mutex
+	store     store.Store
 }
 
 // Open loads and compiles a project. It starts no plugin and connects to
@@ -66,7 +80,7 @@ func Open(env Environment) *Session {
 		s.graph, compiled = graph.Compile(project)
 		s.diagnostics = append(s.diagnostics, compiled...)
 	}
-	s.binder = &binding.Binder{Graph: s.graph, Plugins: env.Plugins, Dir: env.Dir, Embedded: env.Embedded}
+	s.binder = &binding.Binder{Graph: s.graph, Plugins: env.Plugins, Dir: env.Dir, Embedded: env.Embedded, LocalStore: env.LocalStore}
 	return s
 }
 

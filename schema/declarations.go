@@ -15,6 +15,8 @@ type Project struct {
 	Pipelines []*Pipeline
 	Models    []*Model // views too
 	Audits    []*Audit
+	// Fingerprint is a digest of the text of every file that was read.
+	Fingerprint string
 }
 
 // Target is the selected target, with the local override applied.
@@ -24,6 +26,7 @@ type Target struct {
 	// Production is the `production` attribute of the committed files.
 	Production bool
 	Warehouse  *PluginBlock // nil for the embedded engine
+	Store      *PluginBlock // nil for the project's own SQLite store
 	Location   Location
 }
 

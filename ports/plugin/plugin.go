@@ -11,6 +11,7 @@ type Kind string
 const (
 	KindWarehouse Kind = "warehouse"
 	KindSource    Kind = "source"
+	KindStore     Kind = "store"
 	KindAudit     Kind = "audit"
 )
 

@@ -1,6 +1,9 @@
 package warehouse
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // MetadataPrefix starts the name of every relation that stb keeps for itself.
 const MetadataPrefix = "_streambuild_"
@@ -35,6 +38,9 @@ const (
 	KindDictionary       Kind = "dictionary"
 	KindConsumer         Kind = "consumer" // a table that reads a broker
 )
+
+// Words returns the kind as it stands in a sentence.
+func (k Kind) Words() string { return strings.ReplaceAll(string(k), "_", " ") }
 
 // Relation is a live table, view or dictionary.
 type Relation struct {

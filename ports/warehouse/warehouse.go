@@ -27,6 +27,7 @@ type Warehouse interface {
 	Locker
 	Querier
 	Journal
+	Ledger
 }
 
 // Catalog says what exists. It changes nothing.

@@ -12,12 +12,10 @@ import (
 
 	"github.com/streambuild/stb/core/internal/audits"
 	"github.com/streambuild/stb/core/internal/catalog"
-	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/ports/warehouse"
-	"github.com/streambuild/stb/schema"
 )
 
 // Applier runs one apply.
@@ -81,23 +79,12 @@ func firstHeld(held, otherwise error) error {
 // could drop what they read.
 func (r *run) execute(ctx context.Context) error {
 	err := r.runSteps(ctx)
-	if ctx.Err() == nil {
-		r.remember(ctx)
-	}
+	r.keepBooks(ctx)
 	if err != nil {
 		return err
 	}
 	r.result.Audits, err = audits.Run(ctx, r.Warehouse, r.target.Database, r.plan.AuditsToRun, r.plan.Pace.Parallelism)
 	return err
-}
-
-// remember writes the journal, whose failure blocks nothing.
-func (r *run) remember(ctx context.Context) {
-	entries := r.plan.Journal(func(node *graph.Node) bool { return r.created[node] })
-	if err := r.Warehouse.Remember(ctx, r.target.Database, entries); err != nil {
-		warning := finding.Warning(finding.BookkeepingFailed, "the next plan will show no SQL diffs: the history of applied SQL is not writable").Because("%s", err)
-		r.result.Warnings = append(r.result.Warnings, schema.Diagnostic(warning))
-	}
 }
 
 // conclude completes the result. After a failure it reads what is really there.

@@ -3,6 +3,7 @@
 package binding
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
 	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
 )
@@ -24,10 +26,14 @@ type Plugins interface {
 	Warehouse(ctx context.Context, name string) (plugin.Plugin[warehouse.Warehouse], error)
 	Source(ctx context.Context, name string) (plugin.Plugin[source.Source], error)
 	Audit(ctx context.Context, name string) (plugin.Plugin[audit.Audit], error)
+	Store(ctx context.Context, name string) (plugin.Plugin[store.Store], error)
 }
 
-// embeddedPlugin serves a target that has no warehouse block.
-const embeddedPlugin = "clickhouse"
+// The plugins of a target that has no warehouse block, or no store block.
+const (
+	defaultWarehouse = "clickhouse"
+	defaultStore     = "sqlite"
+)
 
 // Binder configures the ports of one project, and closes them in the end.
 type Binder struct {
@@ -36,6 +42,8 @@ type Binder struct {
 	Dir     string
 	// Embedded starts the project's own engine and says how to reach it.
 	Embedded func(context.Context) (plugin.Config, error)
+	// LocalStore prepares the place of the project's own store, and says where it is.
+	LocalStore func(context.Context) (plugin.Config, error)
 
 	mu   sync.Mutex
 	open []plugin.Instance
@@ -64,17 +72,35 @@ func (b *Binder) Warehouse(ctx context.Context) (warehouse.Warehouse, error) {
 	if block := b.Graph.Project.Target.Warehouse; block != nil {
 		return bind(ctx, b, block, b.Plugins.Warehouse, schema.DecodeOptions{})
 	}
-	found, err := b.Plugins.Warehouse(ctx, embeddedPlugin)
-	if err != nil {
-		return nil, err
+	return bindDefault(ctx, b, defaultWarehouse, b.Plugins.Warehouse, b.Embedded)
+}
+
+// Store configures the target's control store.
+func (b *Binder) Store(ctx context.Context) (store.Store, error) {
+	if block := b.Graph.Project.Target.Store; block != nil {
+		return bind(ctx, b, block, b.Plugins.Store, schema.DecodeOptions{})
 	}
-	config, err := b.Embedded(ctx)
-	if err != nil {
-		return nil, err
+	return bindDefault(ctx, b, defaultStore, b.Plugins.Store, b.LocalStore)
+}
+
+// bindDefault configures a port that no block declares. Its plugin starts while
+// what it will connect to is prepared.
+func bindDefault[T plugin.Instance](
+	ctx context.Context, b *Binder, name string,
+	find func(context.Context, string) (plugin.Plugin[T], error), prepare func(context.Context) (plugin.Config, error),
+) (none T, err error) {
+	var config plugin.Config
+	var prepared error
+	var preparing sync.WaitGroup
+	preparing.Go(func() { config, prepared = prepare(ctx) })
+	found, err := find(ctx, name)
+	preparing.Wait()
+	if err := cmp.Or(err, prepared); err != nil {
+		return none, err
 	}
 	instance, err := found.Configure(ctx, config)
 	if err != nil {
-		return nil, fmt.Errorf("configure the embedded warehouse: %w", err)
+		return none, fmt.Errorf("configure %s: %w", name, err)
 	}
 	b.keep(instance)
 	return instance, nil
@@ -119,14 +145,17 @@ func (b *Binder) audits(ctx context.Context, offline bool) ([]Audit, error) {
 }
 
 // Validate checks every plugin block without reading a secret or connecting.
-// The three kinds of plugin start side by side.
+// The kinds of plugin start side by side.
 func (b *Binder) Validate(ctx context.Context) error {
 	offline := schema.DecodeOptions{Offline: true}
-	var warehouseErr, auditErr error
+	var warehouseErr, storeErr, auditErr error
 	var sourceErrs []error
 	var group sync.WaitGroup
 	if block := b.Graph.Project.Target.Warehouse; block != nil {
 		group.Go(func() { _, warehouseErr = bind(ctx, b, block, b.Plugins.Warehouse, offline) })
+	}
+	if block := b.Graph.Project.Target.Store; block != nil {
+		group.Go(func() { _, storeErr = bind(ctx, b, block, b.Plugins.Store, offline) })
 	}
 	group.Go(func() { _, auditErr = b.audits(ctx, true) })
 	for _, declared := range b.Graph.Project.Sources {
@@ -136,7 +165,7 @@ func (b *Binder) Validate(ctx context.Context) error {
 		}
 	}
 	group.Wait()
-	return finding.Join(append(sourceErrs, warehouseErr, auditErr)...)
+	return finding.Join(append(sourceErrs, warehouseErr, storeErr, auditErr)...)
 }
 
 // bind configures one block. Offline, a block that needs a secret is only

@@ -5,6 +5,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/streambuild/stb/core/internal/graph"
@@ -73,4 +74,22 @@ func (c *Catalog) Orphans() []*warehouse.Relation {
 func IsSourcePart(mark *warehouse.Mark) bool {
 	return mark != nil && (mark.Role == warehouse.RoleLanding ||
 		mark.Role == warehouse.RoleConsumer || mark.Role == warehouse.RoleLandingFeed)
+}
+
+// Changes yields the relations that differ between c and a later catalog: for
+// each name the generation that went and the one that came, either of which may be nil.
+func (c *Catalog) Changes(later *Catalog) iter.Seq2[*warehouse.Relation, *warehouse.Relation] {
+	return func(yield func(before, after *warehouse.Relation) bool) {
+		for i := range c.Relations {
+			before := &c.Relations[i]
+			if after := later.Relation(before.Name); (after == nil || after.Generation != before.Generation) && !yield(before, after) {
+				return
+			}
+		}
+		for i := range later.Relations {
+			if after := &later.Relations[i]; c.Relation(after.Name) == nil && !yield(nil, after) {
+				return
+			}
+		}
+	}
 }

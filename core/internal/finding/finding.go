@@ -30,6 +30,7 @@ const (
 	BadAdoptedTable   Code = "bad-adopted-table"
 	BadStartTime      Code = "bad-start-time"
 	BadTable          Code = "bad-table"
+	DependantPipeline Code = "dependant-pipeline"
 	DropLimit         Code = "drop-limit"
 	ExpiredOnArrival  Code = "expired-on-arrival"
 	ForeignDependant  Code = "foreign-dependant"

@@ -45,8 +45,15 @@ func (g *Graph) Select(selectors []string, changed func(*Node) bool) (*Closure, 
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
+	return g.close(reached, len(selectors) == 0), nil
+}
 
-	closure := &Closure{Whole: len(selectors) == 0, members: make(map[*Node]bool)}
+// Everything returns the closure of no selector.
+func (g *Graph) Everything() *Closure { return g.close(make(map[*Node]bool), true) }
+
+// close adds to the nodes that were reached all that is downstream of them.
+func (g *Graph) close(reached map[*Node]bool, whole bool) *Closure {
+	closure := &Closure{Whole: whole, members: make(map[*Node]bool)}
 	for _, node := range g.Nodes {
 		reached[node] = closure.Whole || reached[node] ||
 			slices.ContainsFunc(node.Inputs, func(e Edge) bool { return reached[e.From] })
@@ -60,7 +67,7 @@ func (g *Graph) Select(selectors []string, changed func(*Node) bool) (*Closure, 
 			closure.Sources = append(closure.Sources, node)
 		}
 	}
-	return closure, nil
+	return closure
 }
 
 // matcher returns a selector's test or, if that is nil, what is wrong with it.

@@ -88,7 +88,7 @@ func (d *draft) describeQuery(ctx context.Context, query sqltext.Query) ([]wareh
 		}
 	}
 	return d.described.get(graph.Digest(append(question, fmt.Sprint(standIns))...), func() ([]warehouse.Column, error) {
-		return d.Warehouse.Describe(ctx, d.Graph.Database(), query, standIns)
+		return d.analyzer.Describe(ctx, d.Graph.Database(), query, standIns)
 	})
 }
 
@@ -161,7 +161,7 @@ func anonymous(table warehouse.Table) string {
 // checkTable reports a table that the warehouse rejects.
 func (d *draft) checkTable(ctx context.Context, node *graph.Node, table warehouse.Table, from []warehouse.Column, replay []warehouse.Setting) (ok bool, err error) {
 	_, err = d.checked.get(anonymous(table)+fmt.Sprint(from, replay), func() (struct{}, error) {
-		return struct{}{}, d.Warehouse.Check(ctx, table, from, replay)
+		return struct{}{}, d.analyzer.Check(ctx, table, from, replay)
 	})
 	if fault.CodeOf(err) != fault.Rejected {
 		return err == nil, err

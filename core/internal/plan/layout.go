@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -11,15 +10,15 @@ import (
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
-// checkLayout refuses a database that this release must not touch at all.
-func (d *draft) checkLayout(context.Context) error {
-	for i := range d.live.Relations {
-		r := &d.live.Relations[i]
+// CheckLayout refuses a database that this release must not touch at all.
+func CheckLayout(live *catalog.Catalog, g *graph.Graph) error {
+	for i := range live.Relations {
+		r := &live.Relations[i]
 		switch {
-		case r.Name.Database != d.Graph.Database():
+		case r.Name.Database != g.Database():
 		case isVirtual(r):
 			return finding.Error(finding.VirtualLayout, "the database %s holds a virtual-environment layout (%s)", r.Name.Database, r.Name.Name).
-				At(d.Graph.Project.Target.Location).
+				At(g.Project.Target.Location).
 				Because("Direct mode never converts or overwrites that layout. Use another database for this target.").Err()
 		case r.Mark != nil && r.Mark.Format > warehouse.MarkFormat:
 			return finding.Error(finding.NewerFormat, "%s was made by a newer release of stb", r.Name).

@@ -52,7 +52,7 @@ func (r *Root) add(model *graph.Node) {
 	r.Fills = append(r.Fills, model)
 	r.Ordered = r.Ordered || keepsLastWritten(model.Model.Engine)
 	for _, setting := range settings(model.Model.ReplaySettings) {
-		if valueOf(r.Settings, setting.Name) == "" {
+		if ValueOf(r.Settings, setting.Name) == "" {
 			r.Settings = append(r.Settings, setting)
 		}
 	}

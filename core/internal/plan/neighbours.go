@@ -30,13 +30,21 @@ func (d *draft) checkReplaced() {
 			if d.shapes[node] != nil {
 				d.checkMayReplace(node, r)
 			}
-			if limit := d.live.Server.MaxDropBytes; limit > 0 && r.Kind == warehouse.KindTable && r.Bytes > limit {
-				d.report(finding.Error(finding.DropLimit, "%s holds %s, and the server drops no table over %s",
-					r.Name, humanize.IBytes(uint64(r.Bytes)), humanize.IBytes(uint64(limit))).At(node.Locations().Block).
-					Because("To lift the limit for stb, put settings = { max_table_size_to_drop = 0 } in the target's warehouse block."))
+			for _, problem := range CheckDropLimit(d.live.Server, r) {
+				d.report(problem.At(node.Locations().Block))
 			}
 		}
 	}
+}
+
+// CheckDropLimit finds fault with a table that the server would refuse to drop.
+func CheckDropLimit(server warehouse.Server, r *warehouse.Relation) []finding.Finding {
+	if server.MaxDropBytes == 0 || r.Kind != warehouse.KindTable || r.Bytes <= server.MaxDropBytes {
+		return nil
+	}
+	return []finding.Finding{finding.Error(finding.DropLimit, "%s holds %s, and the server drops no table over %s",
+		r.Name, humanize.IBytes(uint64(r.Bytes)), humanize.IBytes(uint64(server.MaxDropBytes))).
+		Because("To lift the limit for stb, put settings = { max_table_size_to_drop = 0 } in the target's warehouse block.")}
 }
 
 func (d *draft) checkMayReplace(node *graph.Node, r *warehouse.Relation) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/streambuild/stb/core/internal/binding"
+	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
@@ -40,9 +41,10 @@ type Plan struct {
 	Audits    []string           `json:"audits"`
 	Warnings  schema.Diagnostics `json:"warnings"`
 
-	Closure     *graph.Closure  `json:"-"`
-	AuditsToRun []binding.Audit `json:"-"`
-	Pace        Pace            `json:"-"`
+	Catalog     *catalog.Catalog `json:"-"` // from which it was made
+	Closure     *graph.Closure   `json:"-"`
+	AuditsToRun []binding.Audit  `json:"-"`
+	Pace        Pace             `json:"-"`
 }
 
 // Change says how a rebuilt model compares with the live one.

@@ -42,10 +42,11 @@ type Planner struct {
 // draft is one plan in the making.
 type draft struct {
 	*Planner
-	request Request
-	live    *catalog.Catalog
-	closure *graph.Closure
-	audits  []binding.Audit
+	analyzer warehouse.Analyzer
+	request  Request
+	live     *catalog.Catalog
+	closure  *graph.Closure
+	audits   []binding.Audit
 
 	mu       sync.Mutex // guards findings and the maps while checks run side by side
 	findings finding.List
@@ -68,17 +69,20 @@ func (p *Planner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckLayout(live, p.Graph); err != nil {
+		return nil, err
+	}
 	closure, err := p.Graph.Select(request.Select, live.Changed)
 	if err != nil {
 		return nil, err
 	}
 	d := &draft{
-		Planner: p, request: request, live: live, closure: closure, audits: audits.Within(p.Audits, closure),
+		Planner: p, analyzer: p.Warehouse, request: request, live: live, closure: closure, audits: audits.Within(p.Audits, closure),
 		landings: make(map[*graph.Node]source.Landing), shapes: make(map[*graph.Node]*shape),
 		cutoverOf: make(map[*graph.Node]*Cutover),
 	}
 	// Each phase relies on those before it having found nothing wrong.
-	for _, phase := range []func(context.Context) error{d.checkLayout, d.checkInputs, d.checkDefinitions, d.checkHistory} {
+	for _, phase := range []func(context.Context) error{d.checkInputs, d.checkDefinitions, d.checkHistory} {
 		if err := phase(ctx); err != nil {
 			return nil, err
 		}
@@ -119,7 +123,7 @@ func (d *draft) finish(ctx context.Context) (*Plan, error) {
 		Selection: append([]string{}, d.request.Select...), StartTime: d.request.StartTime.UTC(),
 		Models: d.models(ctx), Steps: append([]*Step{}, d.steps...), Kept: d.kept(), Orphans: d.orphans(),
 		Audits: []string{}, Warnings: append(schema.Diagnostics{}, d.findings.Sorted()...),
-		Closure: d.closure, AuditsToRun: d.audits, Pace: paceOf(d.live.Server, d.request.Parallelism),
+		Catalog: d.live, Closure: d.closure, AuditsToRun: d.audits, Pace: paceOf(d.live.Server, d.request.Parallelism),
 	}
 	for _, a := range d.audits {
 		plan.Audits = append(plan.Audits, a.Name)

@@ -79,7 +79,7 @@ func (d *draft) checkLiveSource(node *graph.Node, landing source.Landing) {
 	default:
 		for _, name := range differingSettings(consumer.Settings, landing.Consumer.Settings) {
 			if slices.Contains(landing.Identity, name) {
-				refuse(name, fmt.Sprintf("%q", valueOf(consumer.Settings, name)), fmt.Sprintf("%q", valueOf(landing.Consumer.Settings, name)))
+				refuse(name, fmt.Sprintf("%q", ValueOf(consumer.Settings, name)), fmt.Sprintf("%q", ValueOf(landing.Consumer.Settings, name)))
 			} else {
 				d.warnSourceDiffers(node, name)
 			}
@@ -96,14 +96,15 @@ func (d *draft) warnSourceDiffers(node *graph.Node, what string) {
 func differingSettings(live, declared []warehouse.Setting) []string {
 	var names []string
 	for _, setting := range slices.Concat(declared, live) {
-		if !setting.Secret && valueOf(live, setting.Name) != valueOf(declared, setting.Name) && !slices.Contains(names, setting.Name) {
+		if !setting.Secret && ValueOf(live, setting.Name) != ValueOf(declared, setting.Name) && !slices.Contains(names, setting.Name) {
 			names = append(names, setting.Name)
 		}
 	}
 	return names
 }
 
-func valueOf(settings []warehouse.Setting, name string) string {
+// ValueOf returns the value of a setting, or "".
+func ValueOf(settings []warehouse.Setting, name string) string {
 	if i := slices.IndexFunc(settings, func(s warehouse.Setting) bool { return s.Name == name }); i >= 0 {
 		return settings[i].Value
 	}

@@ -1,0 +1,37 @@
+package accounts
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io"
+
+	"golang.org/x/crypto/argon2"
+
+	"github.com/streambuild/stb/ports/fault"
+)
+
+// The second of RFC 9106's recommended settings for argon2id.
+const (
+	hashPasses    = 3
+	hashMemoryKiB = 64 << 10
+	hashLanes     = 4
+	saltBytes     = 16
+	hashBytes     = 32
+)
+
+// MaxPasswordBytes is the length of the longest password.
+const MaxPasswordBytes = 1024
+
+// hashPassword returns a hash in the PHC string format, which names its own settings.
+func hashPassword(password string, random io.Reader) (string, error) {
+	if len(password) > MaxPasswordBytes {
+		return "", fault.New(fault.Invalid, "a password may have at most %d bytes", MaxPasswordBytes)
+	}
+	salt := make([]byte, saltBytes)
+	if _, err := io.ReadFull(random, salt); err != nil {
+		return "", fmt.Errorf("make a salt: %w", err)
+	}
+	hash := argon2.IDKey([]byte(password), salt, hashPasses, hashMemoryKiB, hashLanes, hashBytes)
+	encode := base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$%s$%s", argon2.Version, hashMemoryKiB, hashPasses, hashLanes, encode(salt), encode(hash)), nil
+}

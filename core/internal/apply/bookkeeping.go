@@ -1,0 +1,55 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/streambuild/stb/core/internal/catalog"
+	"github.com/streambuild/stb/core/internal/finding"
+	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/ports/warehouse"
+	"github.com/streambuild/stb/schema"
+)
+
+// keepBooks writes down what the steps did, however they ended. No apply reads
+// these records to decide anything, so a failure is only a warning.
+func (r *run) keepBooks(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	entries := r.plan.Journal(func(node *graph.Node) bool { return r.created[node] })
+	journal := make(chan error, 1)
+	go func() { journal <- r.Warehouse.Remember(ctx, r.target.Database, entries) }()
+	r.warn(r.recordOwnership(ctx), "ownership was not recorded, so destroy can drop these relations only while the project declares them")
+	r.warn(<-journal, "the next plan will show no SQL diffs: the history of applied SQL is not writable")
+}
+
+func (r *run) warn(failure error, summary string) {
+	if failure != nil {
+		warning := finding.Warning(finding.BookkeepingFailed, "%s", summary).Because("%s", failure)
+		r.result.Warnings = append(r.result.Warnings, schema.Diagnostic(warning))
+	}
+}
+
+// recordOwnership enters each generation that this run made, and tombstones each that it dropped.
+func (r *run) recordOwnership(ctx context.Context) error {
+	live, err := catalog.Read(ctx, r.Warehouse, r.Planner.Graph)
+	if err != nil {
+		return err
+	}
+	var entries []warehouse.Ownership
+	enter := func(relation *warehouse.Relation, dropped bool) {
+		if mark := relation.Mark; live.IsOurs(relation) {
+			entries = append(entries, warehouse.Ownership{
+				Relation: relation.Name.Name, Generation: relation.Generation, Kind: relation.Kind, Project: mark.Project,
+				Pipeline: mark.Pipeline, Subject: mark.Subject, Role: mark.Role, Run: r.Owner.ID, Dropped: dropped,
+			})
+		}
+	}
+	for before, after := range r.plan.Catalog.Changes(live) {
+		if before != nil {
+			enter(before, true)
+		}
+		if after != nil && r.Planner.Graph.Owner(after.Name) != nil {
+			enter(after, false)
+		}
+	}
+	return r.Warehouse.Own(ctx, r.target.Database, entries)
+}
