@@ -106,7 +106,8 @@ func (p *project) killApply(random *rand.Rand, selectors []string) bool {
 		return len(ended) > 0 || p.number("EXISTS "+p.table("_streambuild_lock")) == 1
 	})
 	select {
-	case <-ended:
+	case err := <-ended:
+		must(p.t, err)
 		return false
 	case <-time.After(time.Duration(random.Int64N(int64(700 * time.Millisecond)))):
 	}
