@@ -18,15 +18,21 @@ $(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := build
-.PHONY: build test soak race lint generate demo help
+.PHONY: build test postgres soak race lint generate demo help
 
 build: ## Build stb, stb-engine and every plugin into bin/
 	go build -o bin/ ./cmd/stb ./cmd/stb-engine ./plugins/stb-...
 
 # Go's test cache cannot tell that a program in bin/ has changed, hence -count=1.
-test: build ## Run every test, fetching the embedded ClickHouse if it is missing
+test: build postgres ## Run every test, fetching ClickHouse and PostgreSQL if they are missing
 	bin/stb-engine fetch
 	STB_TEST_BIN="$(BIN)" go test -count=1 ./...
+
+postgres:
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || [ -n "$$STB_TEST_POSTGRES" ] || { \
+	  as_root=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	  $$as_root apt-get update -qq && $$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql; \
+	} || { echo "The tests need PostgreSQL's initdb and postgres on PATH, or STB_TEST_POSTGRES." >&2; exit 1; }
 
 soak: build ## Rebuild over a hundred times under live traffic and random kills (about ten minutes)
 	bin/stb-engine fetch

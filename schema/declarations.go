@@ -15,7 +15,7 @@ type Project struct {
 	Pipelines []*Pipeline
 	Models    []*Model // views too
 	Audits    []*Audit
-	// Fingerprint is a digest of the text of every file that was read.
+	// Fingerprint is a digest of the text of every HCL file. A sql_file is in its model's SQL.
 	Fingerprint string
 }
 

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -39,7 +41,18 @@ func Load(files fs.FS, options Options) (*Project, Diagnostics) {
 		relationsByName: make(map[string]*relation),
 	}}
 	project := l.load(l.outline(documents))
+	if project != nil {
+		project.Fingerprint = fingerprint(documents)
+	}
 	return project, l.diags.Sorted()
+}
+
+func fingerprint(files []block) string {
+	hash := sha256.New()
+	for _, file := range files {
+		fmt.Fprintf(hash, "%q %q\n", file.doc.path, file.doc.text)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // parseProject returns each file as a block without a type.

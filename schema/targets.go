@@ -15,6 +15,7 @@ type targetDeclaration struct {
 	production bool
 	database   *attribute
 	warehouse  *block
+	store      *block
 }
 
 func (l *loader) declareTargets(committed, overrides []block) []*targetDeclaration {
@@ -44,6 +45,9 @@ func (t *targetDeclaration) read(b *body) {
 	}
 	if warehouse, ok := b.single("warehouse", "KIND"); ok {
 		t.warehouse = &warehouse
+	}
+	if store, ok := b.single("store", "KIND"); ok {
+		t.store = &store
 	}
 	if b.doc.path == localFile {
 		b.refuse("production", "Only committed files say whether a target is production.")
@@ -131,6 +135,9 @@ func (l *loader) readTarget(t *targetDeclaration) (Target, *scope) {
 	if t.warehouse != nil {
 		target.Warehouse = l.open(*t.warehouse, s).delegate()
 	}
+	if t.store != nil {
+		target.Store = l.open(*t.store, s).delegate()
+	}
 	return target, s
 }
 
@@ -138,8 +145,10 @@ func (l *loader) readTarget(t *targetDeclaration) (Target, *scope) {
 func (l *loader) checkTarget(t *targetDeclaration) {
 	s := l.program.newCheckScope(t.definitions())
 	l.report(s.named("target.database").diags)
-	if t.warehouse != nil {
-		l.checkExpressions(*t.warehouse, s)
+	for _, written := range []*block{t.warehouse, t.store} {
+		if written != nil {
+			l.checkExpressions(*written, s)
+		}
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
-// Call is a call to any method but Close of a warehouse, source or audit.
+// Call is a call to any method but Close of a warehouse, source, audit or store.
 type Call struct {
 	Port   plugin.Kind
 	Method string       // such as "Snapshot" or "Execute"

@@ -27,6 +27,7 @@ type relation struct {
 	tracer  bool                   // of a feed: it cannot record anonymous inserts
 	owner   *warehouse.Owner       // of the lock
 	applied []warehouse.AppliedSQL // of the journal
+	owned   []warehouse.Ownership  // of the ledger
 }
 
 // Add puts a relation in the catalog behind stb's back, such as an adopted table

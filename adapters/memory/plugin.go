@@ -7,6 +7,7 @@ import (
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -28,6 +29,15 @@ func (w *World) Source(_ context.Context, name string) (plugin.Plugin[source.Sou
 // Audit returns the stand-in for "sql". Another name is a fault.NotFound.
 func (w *World) Audit(_ context.Context, name string) (plugin.Plugin[audit.Audit], error) {
 	return standIn[audit.Audit]{port{w, plugin.KindAudit}, "sql", auditSchema, newAudit}.named(name)
+}
+
+// Store returns the stand-in for "sqlite" or "postgres", which share one store.
+// Another name is a fault.NotFound.
+func (w *World) Store(_ context.Context, name string) (plugin.Plugin[store.Store], error) {
+	if name == "postgres" {
+		return standIn[store.Store]{port{w, plugin.KindStore}, name, postgresSchema, newStore}, nil
+	}
+	return standIn[store.Store]{port{w, plugin.KindStore}, "sqlite", sqliteSchema, newStore}.named(name)
 }
 
 // standIn is a plugin of any kind.

@@ -52,3 +52,11 @@ func auditSchema() plugin.Schema {
 		{Name: "accepted_values", Type: plugin.TypeStringLists, Description: "The values that each column may have."},
 	}}
 }
+
+func sqliteSchema() plugin.Schema {
+	return plugin.Schema{Attributes: []plugin.Attribute{{Name: "path", Type: plugin.TypeString, Required: true, Description: "The database file."}}}
+}
+
+func postgresSchema() plugin.Schema {
+	return plugin.Schema{Attributes: []plugin.Attribute{{Name: "url", Type: plugin.TypeString, Required: true, Secret: true, Description: "The database."}}}
+}

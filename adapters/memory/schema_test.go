@@ -11,7 +11,9 @@ import (
 	"github.com/streambuild/stb/adapters/clickhouse"
 	"github.com/streambuild/stb/adapters/kafka"
 	"github.com/streambuild/stb/adapters/memory"
+	"github.com/streambuild/stb/adapters/postgres"
 	"github.com/streambuild/stb/adapters/sqlaudit"
+	"github.com/streambuild/stb/adapters/sqlite"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -21,6 +23,8 @@ func TestSchemasAreThoseOfTheRealPlugins(t *testing.T) {
 	w := memory.New()
 	sameSchema(t, clickhouse.Plugin{}, w.Warehouse)
 	sameSchema(t, kafka.Plugin{}, w.Source)
+	sameSchema(t, sqlite.Plugin{}, w.Store)
+	sameSchema(t, postgres.Plugin{}, w.Store)
 	sameSchema(t, sqlaudit.Plugin{}, w.Audit)
 }
 

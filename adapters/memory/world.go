@@ -1,5 +1,5 @@
-// Package memory is a stand-in for the warehouse, source and audit ports, for
-// tests that need neither a server nor a broker.
+// Package memory is a stand-in for the warehouse, source, audit and store ports,
+// for tests that need neither a server nor a broker.
 //
 // A [World] hands out plugins under the real names, with the real schemas, so a
 // real project loads. Its warehouse evaluates no SQL: a query passes each [Row]
@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -41,6 +42,10 @@ type World struct {
 	rejections script[string]
 	violations script[int64]
 
+	accounts map[string]store.Account
+	plans    map[string]store.Plan
+	runs     map[string]store.Run
+
 	calls       []Call
 	interceptor func(Call) Failure
 }
@@ -54,6 +59,9 @@ func New() *World {
 		databases: make(map[string]bool),
 		relations: make(map[warehouse.Name]*relation),
 		topics:    make(map[string][][]Row),
+		accounts:  make(map[string]store.Account),
+		plans:     make(map[string]store.Plan),
+		runs:      make(map[string]store.Run),
 		committed: make(map[groupPartition]int64),
 	}
 }

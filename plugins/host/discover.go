@@ -58,7 +58,7 @@ func installed(dirs []string) []program {
 }
 
 func programAt(path string) (program, bool) {
-	for _, kind := range []plugin.Kind{plugin.KindWarehouse, plugin.KindSource, plugin.KindAudit} {
+	for _, kind := range []plugin.Kind{plugin.KindWarehouse, plugin.KindSource, plugin.KindAudit, plugin.KindStore} {
 		if name, ok := strings.CutPrefix(filepath.Base(path), program{kind: kind}.String()); ok && name != "" {
 			info, err := os.Stat(path)
 			return program{kind, name, path}, err == nil && info.Mode().IsRegular()

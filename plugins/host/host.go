@@ -15,6 +15,7 @@ import (
 	"github.com/streambuild/stb/ports/audit"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -64,6 +65,11 @@ func (h *Host) Warehouse(ctx context.Context, name string) (plugin.Plugin[wareho
 // Source is like Warehouse, for stb-source-NAME.
 func (h *Host) Source(ctx context.Context, name string) (plugin.Plugin[source.Source], error) {
 	return open(ctx, h, plugin.KindSource, name, client.Source)
+}
+
+// Store is like Warehouse, for stb-store-NAME.
+func (h *Host) Store(ctx context.Context, name string) (plugin.Plugin[store.Store], error) {
+	return open(ctx, h, plugin.KindStore, name, client.Store)
 }
 
 // Audit is like Warehouse, for stb-audit-NAME.

@@ -22,6 +22,7 @@ import (
 	"github.com/streambuild/stb/ports/audit"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -33,6 +34,9 @@ func ServeSource(p plugin.Plugin[source.Source]) { os.Exit(serve(p, server.Sourc
 
 // ServeAudit serves p until stb is done with it, and then exits.
 func ServeAudit(p plugin.Plugin[audit.Audit]) { os.Exit(serve(p, server.Audit)) }
+
+// ServeStore serves p until stb is done with it, and then exits.
+func ServeStore(p plugin.Plugin[store.Store]) { os.Exit(serve(p, server.Store)) }
 
 // serve returns the program's exit code.
 func serve[T plugin.Instance](p plugin.Plugin[T], port server.Port[T]) int {

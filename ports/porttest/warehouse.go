@@ -66,6 +66,7 @@ func Warehouse(t *testing.T, h WarehouseHarness) {
 		{"the lock", lock},
 		{"the lock has one winner", lockHasOneWinner},
 		{"the journal", journal},
+		{"the ledger", ledger},
 		{"Survey", survey},
 		{"each kind of cut", cuts},
 		{"slices hold every row once", slicesHoldEveryRow},

@@ -9,8 +9,10 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/plugin"
 )
 
@@ -54,11 +56,34 @@ type Account struct {
 	CreatedAt    time.Time
 }
 
+// IsAdmin reports whether the account is an active admin's.
+func (a Account) IsAdmin() bool { return a.Active && a.Role == Admin }
+
 // AccountChange sets the fields that are not nil.
 type AccountChange struct {
 	Role         *Role
 	Active       *bool
 	PasswordHash *string
+}
+
+// ApplyTo returns the changed account, given all accounts as they are. It gives
+// a fault.Conflict if the last active admin would cease to be one.
+func (c AccountChange) ApplyTo(account Account, all []Account) (Account, error) {
+	wasAdmin := account.IsAdmin()
+	if c.Role != nil {
+		account.Role = *c.Role
+	}
+	if c.Active != nil {
+		account.Active = *c.Active
+	}
+	if c.PasswordHash != nil {
+		account.PasswordHash = *c.PasswordHash
+	}
+	another := slices.ContainsFunc(all, func(a Account) bool { return a.IsAdmin() && a.Name != account.Name })
+	if wasAdmin && !account.IsAdmin() && !another {
+		return Account{}, fault.New(fault.Conflict, "%s is the last active admin", account.Name)
+	}
+	return account, nil
 }
 
 // Scope names one target of one project. A store may serve many.

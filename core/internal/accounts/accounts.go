@@ -47,7 +47,7 @@ func (d Directory) RequireAdmin(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the accounts: %w", err)
 	}
-	if !slices.ContainsFunc(all, func(a store.Account) bool { return a.Active && a.Role == store.Admin }) {
+	if !slices.ContainsFunc(all, store.Account.IsAdmin) {
 		return fmt.Errorf("%w. Make the first with:\n\n  stb admin user add %s --role admin%s", errNoAdmin, d.Actor, d.Flags)
 	}
 	switch i := slices.IndexFunc(all, func(a store.Account) bool { return a.Name == d.Actor }); {

@@ -195,3 +195,17 @@ func (w remoteWarehouse) Query(ctx context.Context, database string, query sqlte
 	}
 	return err
 }
+
+func (w remoteWarehouse) Ownerships(ctx context.Context, database string) ([]warehouse.Ownership, error) {
+	r, err := ask(ctx, w.instance, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (*pb.OwnershipsResponse, error) {
+		return c.Ownerships(ctx, &pb.OwnershipsRequest{Instance: handle, Database: []byte(database)})
+	})
+	return wire.Each(r.GetEntries(), wire.DecodeOwnership), err
+}
+
+func (w remoteWarehouse) Own(ctx context.Context, database string, entries []warehouse.Ownership) error {
+	_, err := ask(ctx, w.instance, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (*pb.OwnResponse, error) {
+		return c.Own(ctx, &pb.OwnRequest{Instance: handle, Database: []byte(database), Entries: wire.Each(entries, wire.EncodeOwnership)})
+	})
+	return err
+}

@@ -153,3 +153,16 @@ func (s warehouseService) Query(r *pb.QueryRequest, stream pb.WarehouseService_Q
 		return stream.Send(&pb.QueryResponse{Batch: wire.EncodeRows(batch)})
 	})
 }
+
+func (s warehouseService) Ownerships(ctx context.Context, r *pb.OwnershipsRequest) (*pb.OwnershipsResponse, error) {
+	return answer(s.server, r, func(port warehouse.Warehouse) (*pb.OwnershipsResponse, error) {
+		entries, err := port.Ownerships(ctx, string(r.GetDatabase()))
+		return &pb.OwnershipsResponse{Entries: wire.Each(entries, wire.EncodeOwnership)}, err
+	})
+}
+
+func (s warehouseService) Own(ctx context.Context, r *pb.OwnRequest) (*pb.OwnResponse, error) {
+	return answer(s.server, r, func(port warehouse.Warehouse) (*pb.OwnResponse, error) {
+		return &pb.OwnResponse{}, port.Own(ctx, string(r.GetDatabase()), wire.Each(r.GetEntries(), wire.DecodeOwnership))
+	})
+}

@@ -54,3 +54,33 @@ func EncodeStatements(v []string) *pb.Statements { return &pb.Statements{Stateme
 
 // DecodeStatements is the inverse of EncodeStatements.
 func DecodeStatements(m *pb.Statements) []string { return decodeTexts(m.GetStatements()) }
+
+// EncodeOwnership returns the message for a warehouse.Ownership.
+func EncodeOwnership(v warehouse.Ownership) *pb.Ownership {
+	return &pb.Ownership{
+		Relation:   []byte(v.Relation),
+		Generation: []byte(v.Generation),
+		Kind:       string(v.Kind),
+		Project:    []byte(v.Project),
+		Pipeline:   []byte(v.Pipeline),
+		Subject:    []byte(v.Subject),
+		Role:       string(v.Role),
+		Run:        []byte(v.Run),
+		Dropped:    v.Dropped,
+	}
+}
+
+// DecodeOwnership is the inverse of EncodeOwnership.
+func DecodeOwnership(m *pb.Ownership) warehouse.Ownership {
+	return warehouse.Ownership{
+		Relation:   string(m.GetRelation()),
+		Generation: string(m.GetGeneration()),
+		Kind:       warehouse.Kind(m.GetKind()),
+		Project:    string(m.GetProject()),
+		Pipeline:   string(m.GetPipeline()),
+		Subject:    string(m.GetSubject()),
+		Role:       warehouse.Role(m.GetRole()),
+		Run:        string(m.GetRun()),
+		Dropped:    m.GetDropped(),
+	}
+}

@@ -1878,6 +1878,307 @@ func (x *AppliedSQL) GetSql() []byte {
 	return nil
 }
 
+type OwnershipsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Database      []byte                 `protobuf:"bytes,2,opt,name=database,proto3" json:"database,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwnershipsRequest) Reset() {
+	*x = OwnershipsRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwnershipsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwnershipsRequest) ProtoMessage() {}
+
+func (x *OwnershipsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwnershipsRequest.ProtoReflect.Descriptor instead.
+func (*OwnershipsRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *OwnershipsRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *OwnershipsRequest) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
+	}
+	return nil
+}
+
+type OwnershipsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       []*Ownership           `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwnershipsResponse) Reset() {
+	*x = OwnershipsResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwnershipsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwnershipsResponse) ProtoMessage() {}
+
+func (x *OwnershipsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwnershipsResponse.ProtoReflect.Descriptor instead.
+func (*OwnershipsResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *OwnershipsResponse) GetEntries() []*Ownership {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+type OwnRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Database      []byte                 `protobuf:"bytes,2,opt,name=database,proto3" json:"database,omitempty"`
+	Entries       []*Ownership           `protobuf:"bytes,3,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwnRequest) Reset() {
+	*x = OwnRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwnRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwnRequest) ProtoMessage() {}
+
+func (x *OwnRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwnRequest.ProtoReflect.Descriptor instead.
+func (*OwnRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *OwnRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *OwnRequest) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
+	}
+	return nil
+}
+
+func (x *OwnRequest) GetEntries() []*Ownership {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+type OwnResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwnResponse) Reset() {
+	*x = OwnResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwnResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwnResponse) ProtoMessage() {}
+
+func (x *OwnResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwnResponse.ProtoReflect.Descriptor instead.
+func (*OwnResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{39}
+}
+
+// Ownership says that stb made one generation of a relation.
+type Ownership struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Relation      []byte                 `protobuf:"bytes,1,opt,name=relation,proto3" json:"relation,omitempty"`
+	Generation    []byte                 `protobuf:"bytes,2,opt,name=generation,proto3" json:"generation,omitempty"`
+	Kind          string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	Project       []byte                 `protobuf:"bytes,4,opt,name=project,proto3" json:"project,omitempty"`
+	Pipeline      []byte                 `protobuf:"bytes,5,opt,name=pipeline,proto3" json:"pipeline,omitempty"`
+	Subject       []byte                 `protobuf:"bytes,6,opt,name=subject,proto3" json:"subject,omitempty"`
+	Role          string                 `protobuf:"bytes,7,opt,name=role,proto3" json:"role,omitempty"`
+	Run           []byte                 `protobuf:"bytes,8,opt,name=run,proto3" json:"run,omitempty"`
+	Dropped       bool                   `protobuf:"varint,9,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ownership) Reset() {
+	*x = Ownership{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ownership) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ownership) ProtoMessage() {}
+
+func (x *Ownership) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ownership.ProtoReflect.Descriptor instead.
+func (*Ownership) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *Ownership) GetRelation() []byte {
+	if x != nil {
+		return x.Relation
+	}
+	return nil
+}
+
+func (x *Ownership) GetGeneration() []byte {
+	if x != nil {
+		return x.Generation
+	}
+	return nil
+}
+
+func (x *Ownership) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Ownership) GetProject() []byte {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
+func (x *Ownership) GetPipeline() []byte {
+	if x != nil {
+		return x.Pipeline
+	}
+	return nil
+}
+
+func (x *Ownership) GetSubject() []byte {
+	if x != nil {
+		return x.Subject
+	}
+	return nil
+}
+
+func (x *Ownership) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Ownership) GetRun() []byte {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *Ownership) GetDropped() bool {
+	if x != nil {
+		return x.Dropped
+	}
+	return false
+}
+
 var File_stb_v1_warehouse_proto protoreflect.FileDescriptor
 
 const file_stb_v1_warehouse_proto_rawDesc = "" +
@@ -1993,7 +2294,30 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\n" +
 	"AppliedSQL\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\fR\x05model\x12\x10\n" +
-	"\x03sql\x18\x02 \x01(\fR\x03sql2\xf7\a\n" +
+	"\x03sql\x18\x02 \x01(\fR\x03sql\"K\n" +
+	"\x11OwnershipsRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x1a\n" +
+	"\bdatabase\x18\x02 \x01(\fR\bdatabase\"A\n" +
+	"\x12OwnershipsResponse\x12+\n" +
+	"\aentries\x18\x01 \x03(\v2\x11.stb.v1.OwnershipR\aentries\"q\n" +
+	"\n" +
+	"OwnRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x1a\n" +
+	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12+\n" +
+	"\aentries\x18\x03 \x03(\v2\x11.stb.v1.OwnershipR\aentries\"\r\n" +
+	"\vOwnResponse\"\xeb\x01\n" +
+	"\tOwnership\x12\x1a\n" +
+	"\brelation\x18\x01 \x01(\fR\brelation\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x02 \x01(\fR\n" +
+	"generation\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\x12\x18\n" +
+	"\aproject\x18\x04 \x01(\fR\aproject\x12\x1a\n" +
+	"\bpipeline\x18\x05 \x01(\fR\bpipeline\x12\x18\n" +
+	"\asubject\x18\x06 \x01(\fR\asubject\x12\x12\n" +
+	"\x04role\x18\a \x01(\tR\x04role\x12\x10\n" +
+	"\x03run\x18\b \x01(\fR\x03run\x12\x18\n" +
+	"\adropped\x18\t \x01(\bR\adropped2\xec\b\n" +
 	"\x10WarehouseService\x12=\n" +
 	"\bSnapshot\x12\x17.stb.v1.SnapshotRequest\x1a\x18.stb.v1.SnapshotResponse\x12L\n" +
 	"\rDescribeQuery\x12\x1c.stb.v1.DescribeQueryRequest\x1a\x1d.stb.v1.DescribeQueryResponse\x12C\n" +
@@ -2011,7 +2335,10 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\x04Halt\x12\x13.stb.v1.HaltRequest\x1a\x14.stb.v1.HaltResponse\x126\n" +
 	"\x05Query\x12\x14.stb.v1.QueryRequest\x1a\x15.stb.v1.QueryResponse0\x01\x127\n" +
 	"\x06Recall\x12\x15.stb.v1.RecallRequest\x1a\x16.stb.v1.RecallResponse\x12=\n" +
-	"\bRemember\x12\x17.stb.v1.RememberRequest\x1a\x18.stb.v1.RememberResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	"\bRemember\x12\x17.stb.v1.RememberRequest\x1a\x18.stb.v1.RememberResponse\x12C\n" +
+	"\n" +
+	"Ownerships\x12\x19.stb.v1.OwnershipsRequest\x1a\x1a.stb.v1.OwnershipsResponse\x12.\n" +
+	"\x03Own\x12\x12.stb.v1.OwnRequest\x1a\x13.stb.v1.OwnResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_warehouse_proto_rawDescOnce sync.Once
@@ -2025,7 +2352,7 @@ func file_stb_v1_warehouse_proto_rawDescGZIP() []byte {
 	return file_stb_v1_warehouse_proto_rawDescData
 }
 
-var file_stb_v1_warehouse_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_stb_v1_warehouse_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
 var file_stb_v1_warehouse_proto_goTypes = []any{
 	(*SnapshotRequest)(nil),        // 0: stb.v1.SnapshotRequest
 	(*SnapshotResponse)(nil),       // 1: stb.v1.SnapshotResponse
@@ -2063,85 +2390,96 @@ var file_stb_v1_warehouse_proto_goTypes = []any{
 	(*Progress)(nil),               // 33: stb.v1.Progress
 	(*Owner)(nil),                  // 34: stb.v1.Owner
 	(*AppliedSQL)(nil),             // 35: stb.v1.AppliedSQL
-	(*Name)(nil),                   // 36: stb.v1.Name
-	(*Snapshot)(nil),               // 37: stb.v1.Snapshot
-	(*Query)(nil),                  // 38: stb.v1.Query
-	(*Table)(nil),                  // 39: stb.v1.Table
-	(*Column)(nil),                 // 40: stb.v1.Column
-	(*Setting)(nil),                // 41: stb.v1.Setting
-	(*Input)(nil),                  // 42: stb.v1.Input
-	(*timestamppb.Timestamp)(nil),  // 43: google.protobuf.Timestamp
-	(*Survey)(nil),                 // 44: stb.v1.Survey
-	(*Boundary)(nil),               // 45: stb.v1.Boundary
-	(*History)(nil),                // 46: stb.v1.History
-	(*Op)(nil),                     // 47: stb.v1.Op
-	(*Rows)(nil),                   // 48: stb.v1.Rows
+	(*OwnershipsRequest)(nil),      // 36: stb.v1.OwnershipsRequest
+	(*OwnershipsResponse)(nil),     // 37: stb.v1.OwnershipsResponse
+	(*OwnRequest)(nil),             // 38: stb.v1.OwnRequest
+	(*OwnResponse)(nil),            // 39: stb.v1.OwnResponse
+	(*Ownership)(nil),              // 40: stb.v1.Ownership
+	(*Name)(nil),                   // 41: stb.v1.Name
+	(*Snapshot)(nil),               // 42: stb.v1.Snapshot
+	(*Query)(nil),                  // 43: stb.v1.Query
+	(*Table)(nil),                  // 44: stb.v1.Table
+	(*Column)(nil),                 // 45: stb.v1.Column
+	(*Setting)(nil),                // 46: stb.v1.Setting
+	(*Input)(nil),                  // 47: stb.v1.Input
+	(*timestamppb.Timestamp)(nil),  // 48: google.protobuf.Timestamp
+	(*Survey)(nil),                 // 49: stb.v1.Survey
+	(*Boundary)(nil),               // 50: stb.v1.Boundary
+	(*History)(nil),                // 51: stb.v1.History
+	(*Op)(nil),                     // 52: stb.v1.Op
+	(*Rows)(nil),                   // 53: stb.v1.Rows
 }
 var file_stb_v1_warehouse_proto_depIdxs = []int32{
-	36, // 0: stb.v1.SnapshotRequest.also:type_name -> stb.v1.Name
-	37, // 1: stb.v1.SnapshotResponse.snapshot:type_name -> stb.v1.Snapshot
-	38, // 2: stb.v1.DescribeQueryRequest.query:type_name -> stb.v1.Query
-	39, // 3: stb.v1.DescribeQueryRequest.stand_ins:type_name -> stb.v1.Table
-	40, // 4: stb.v1.DescribeQueryResponse.columns:type_name -> stb.v1.Column
-	39, // 5: stb.v1.CheckTableRequest.table:type_name -> stb.v1.Table
-	40, // 6: stb.v1.CheckTableRequest.from:type_name -> stb.v1.Column
-	41, // 7: stb.v1.CheckTableRequest.replay:type_name -> stb.v1.Setting
-	42, // 8: stb.v1.SurveyRequest.input:type_name -> stb.v1.Input
-	43, // 9: stb.v1.SurveyRequest.since:type_name -> google.protobuf.Timestamp
-	44, // 10: stb.v1.SurveyResponse.survey:type_name -> stb.v1.Survey
-	45, // 11: stb.v1.DivideRequest.boundary:type_name -> stb.v1.Boundary
-	43, // 12: stb.v1.DivideRequest.since:type_name -> google.protobuf.Timestamp
-	46, // 13: stb.v1.DivideResponse.history:type_name -> stb.v1.History
-	45, // 14: stb.v1.CountSettledRequest.boundary:type_name -> stb.v1.Boundary
-	45, // 15: stb.v1.CountUncertainRequest.boundary:type_name -> stb.v1.Boundary
-	47, // 16: stb.v1.RenderRequest.ops:type_name -> stb.v1.Op
+	41, // 0: stb.v1.SnapshotRequest.also:type_name -> stb.v1.Name
+	42, // 1: stb.v1.SnapshotResponse.snapshot:type_name -> stb.v1.Snapshot
+	43, // 2: stb.v1.DescribeQueryRequest.query:type_name -> stb.v1.Query
+	44, // 3: stb.v1.DescribeQueryRequest.stand_ins:type_name -> stb.v1.Table
+	45, // 4: stb.v1.DescribeQueryResponse.columns:type_name -> stb.v1.Column
+	44, // 5: stb.v1.CheckTableRequest.table:type_name -> stb.v1.Table
+	45, // 6: stb.v1.CheckTableRequest.from:type_name -> stb.v1.Column
+	46, // 7: stb.v1.CheckTableRequest.replay:type_name -> stb.v1.Setting
+	47, // 8: stb.v1.SurveyRequest.input:type_name -> stb.v1.Input
+	48, // 9: stb.v1.SurveyRequest.since:type_name -> google.protobuf.Timestamp
+	49, // 10: stb.v1.SurveyResponse.survey:type_name -> stb.v1.Survey
+	50, // 11: stb.v1.DivideRequest.boundary:type_name -> stb.v1.Boundary
+	48, // 12: stb.v1.DivideRequest.since:type_name -> google.protobuf.Timestamp
+	51, // 13: stb.v1.DivideResponse.history:type_name -> stb.v1.History
+	50, // 14: stb.v1.CountSettledRequest.boundary:type_name -> stb.v1.Boundary
+	50, // 15: stb.v1.CountUncertainRequest.boundary:type_name -> stb.v1.Boundary
+	52, // 16: stb.v1.RenderRequest.ops:type_name -> stb.v1.Op
 	32, // 17: stb.v1.RenderResponse.ops:type_name -> stb.v1.Statements
-	47, // 18: stb.v1.ExecuteRequest.op:type_name -> stb.v1.Op
+	52, // 18: stb.v1.ExecuteRequest.op:type_name -> stb.v1.Op
 	33, // 19: stb.v1.ExecuteResponse.progress:type_name -> stb.v1.Progress
 	34, // 20: stb.v1.ClaimRequest.owner:type_name -> stb.v1.Owner
 	34, // 21: stb.v1.HolderResponse.owner:type_name -> stb.v1.Owner
-	38, // 22: stb.v1.QueryRequest.query:type_name -> stb.v1.Query
-	48, // 23: stb.v1.QueryResponse.batch:type_name -> stb.v1.Rows
+	43, // 22: stb.v1.QueryRequest.query:type_name -> stb.v1.Query
+	53, // 23: stb.v1.QueryResponse.batch:type_name -> stb.v1.Rows
 	35, // 24: stb.v1.RecallResponse.entries:type_name -> stb.v1.AppliedSQL
 	35, // 25: stb.v1.RememberRequest.entries:type_name -> stb.v1.AppliedSQL
-	43, // 26: stb.v1.Owner.since:type_name -> google.protobuf.Timestamp
-	0,  // 27: stb.v1.WarehouseService.Snapshot:input_type -> stb.v1.SnapshotRequest
-	2,  // 28: stb.v1.WarehouseService.DescribeQuery:input_type -> stb.v1.DescribeQueryRequest
-	4,  // 29: stb.v1.WarehouseService.CheckTable:input_type -> stb.v1.CheckTableRequest
-	6,  // 30: stb.v1.WarehouseService.Survey:input_type -> stb.v1.SurveyRequest
-	8,  // 31: stb.v1.WarehouseService.Divide:input_type -> stb.v1.DivideRequest
-	10, // 32: stb.v1.WarehouseService.CountSettled:input_type -> stb.v1.CountSettledRequest
-	12, // 33: stb.v1.WarehouseService.CountUncertain:input_type -> stb.v1.CountUncertainRequest
-	14, // 34: stb.v1.WarehouseService.Render:input_type -> stb.v1.RenderRequest
-	16, // 35: stb.v1.WarehouseService.Execute:input_type -> stb.v1.ExecuteRequest
-	18, // 36: stb.v1.WarehouseService.Claim:input_type -> stb.v1.ClaimRequest
-	20, // 37: stb.v1.WarehouseService.Holder:input_type -> stb.v1.HolderRequest
-	22, // 38: stb.v1.WarehouseService.Release:input_type -> stb.v1.ReleaseRequest
-	24, // 39: stb.v1.WarehouseService.Halt:input_type -> stb.v1.HaltRequest
-	26, // 40: stb.v1.WarehouseService.Query:input_type -> stb.v1.QueryRequest
-	28, // 41: stb.v1.WarehouseService.Recall:input_type -> stb.v1.RecallRequest
-	30, // 42: stb.v1.WarehouseService.Remember:input_type -> stb.v1.RememberRequest
-	1,  // 43: stb.v1.WarehouseService.Snapshot:output_type -> stb.v1.SnapshotResponse
-	3,  // 44: stb.v1.WarehouseService.DescribeQuery:output_type -> stb.v1.DescribeQueryResponse
-	5,  // 45: stb.v1.WarehouseService.CheckTable:output_type -> stb.v1.CheckTableResponse
-	7,  // 46: stb.v1.WarehouseService.Survey:output_type -> stb.v1.SurveyResponse
-	9,  // 47: stb.v1.WarehouseService.Divide:output_type -> stb.v1.DivideResponse
-	11, // 48: stb.v1.WarehouseService.CountSettled:output_type -> stb.v1.CountSettledResponse
-	13, // 49: stb.v1.WarehouseService.CountUncertain:output_type -> stb.v1.CountUncertainResponse
-	15, // 50: stb.v1.WarehouseService.Render:output_type -> stb.v1.RenderResponse
-	17, // 51: stb.v1.WarehouseService.Execute:output_type -> stb.v1.ExecuteResponse
-	19, // 52: stb.v1.WarehouseService.Claim:output_type -> stb.v1.ClaimResponse
-	21, // 53: stb.v1.WarehouseService.Holder:output_type -> stb.v1.HolderResponse
-	23, // 54: stb.v1.WarehouseService.Release:output_type -> stb.v1.ReleaseResponse
-	25, // 55: stb.v1.WarehouseService.Halt:output_type -> stb.v1.HaltResponse
-	27, // 56: stb.v1.WarehouseService.Query:output_type -> stb.v1.QueryResponse
-	29, // 57: stb.v1.WarehouseService.Recall:output_type -> stb.v1.RecallResponse
-	31, // 58: stb.v1.WarehouseService.Remember:output_type -> stb.v1.RememberResponse
-	43, // [43:59] is the sub-list for method output_type
-	27, // [27:43] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	48, // 26: stb.v1.Owner.since:type_name -> google.protobuf.Timestamp
+	40, // 27: stb.v1.OwnershipsResponse.entries:type_name -> stb.v1.Ownership
+	40, // 28: stb.v1.OwnRequest.entries:type_name -> stb.v1.Ownership
+	0,  // 29: stb.v1.WarehouseService.Snapshot:input_type -> stb.v1.SnapshotRequest
+	2,  // 30: stb.v1.WarehouseService.DescribeQuery:input_type -> stb.v1.DescribeQueryRequest
+	4,  // 31: stb.v1.WarehouseService.CheckTable:input_type -> stb.v1.CheckTableRequest
+	6,  // 32: stb.v1.WarehouseService.Survey:input_type -> stb.v1.SurveyRequest
+	8,  // 33: stb.v1.WarehouseService.Divide:input_type -> stb.v1.DivideRequest
+	10, // 34: stb.v1.WarehouseService.CountSettled:input_type -> stb.v1.CountSettledRequest
+	12, // 35: stb.v1.WarehouseService.CountUncertain:input_type -> stb.v1.CountUncertainRequest
+	14, // 36: stb.v1.WarehouseService.Render:input_type -> stb.v1.RenderRequest
+	16, // 37: stb.v1.WarehouseService.Execute:input_type -> stb.v1.ExecuteRequest
+	18, // 38: stb.v1.WarehouseService.Claim:input_type -> stb.v1.ClaimRequest
+	20, // 39: stb.v1.WarehouseService.Holder:input_type -> stb.v1.HolderRequest
+	22, // 40: stb.v1.WarehouseService.Release:input_type -> stb.v1.ReleaseRequest
+	24, // 41: stb.v1.WarehouseService.Halt:input_type -> stb.v1.HaltRequest
+	26, // 42: stb.v1.WarehouseService.Query:input_type -> stb.v1.QueryRequest
+	28, // 43: stb.v1.WarehouseService.Recall:input_type -> stb.v1.RecallRequest
+	30, // 44: stb.v1.WarehouseService.Remember:input_type -> stb.v1.RememberRequest
+	36, // 45: stb.v1.WarehouseService.Ownerships:input_type -> stb.v1.OwnershipsRequest
+	38, // 46: stb.v1.WarehouseService.Own:input_type -> stb.v1.OwnRequest
+	1,  // 47: stb.v1.WarehouseService.Snapshot:output_type -> stb.v1.SnapshotResponse
+	3,  // 48: stb.v1.WarehouseService.DescribeQuery:output_type -> stb.v1.DescribeQueryResponse
+	5,  // 49: stb.v1.WarehouseService.CheckTable:output_type -> stb.v1.CheckTableResponse
+	7,  // 50: stb.v1.WarehouseService.Survey:output_type -> stb.v1.SurveyResponse
+	9,  // 51: stb.v1.WarehouseService.Divide:output_type -> stb.v1.DivideResponse
+	11, // 52: stb.v1.WarehouseService.CountSettled:output_type -> stb.v1.CountSettledResponse
+	13, // 53: stb.v1.WarehouseService.CountUncertain:output_type -> stb.v1.CountUncertainResponse
+	15, // 54: stb.v1.WarehouseService.Render:output_type -> stb.v1.RenderResponse
+	17, // 55: stb.v1.WarehouseService.Execute:output_type -> stb.v1.ExecuteResponse
+	19, // 56: stb.v1.WarehouseService.Claim:output_type -> stb.v1.ClaimResponse
+	21, // 57: stb.v1.WarehouseService.Holder:output_type -> stb.v1.HolderResponse
+	23, // 58: stb.v1.WarehouseService.Release:output_type -> stb.v1.ReleaseResponse
+	25, // 59: stb.v1.WarehouseService.Halt:output_type -> stb.v1.HaltResponse
+	27, // 60: stb.v1.WarehouseService.Query:output_type -> stb.v1.QueryResponse
+	29, // 61: stb.v1.WarehouseService.Recall:output_type -> stb.v1.RecallResponse
+	31, // 62: stb.v1.WarehouseService.Remember:output_type -> stb.v1.RememberResponse
+	37, // 63: stb.v1.WarehouseService.Ownerships:output_type -> stb.v1.OwnershipsResponse
+	39, // 64: stb.v1.WarehouseService.Own:output_type -> stb.v1.OwnResponse
+	47, // [47:65] is the sub-list for method output_type
+	29, // [29:47] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_warehouse_proto_init() }
@@ -2159,7 +2497,7 @@ func file_stb_v1_warehouse_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_warehouse_proto_rawDesc), len(file_stb_v1_warehouse_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   36,
+			NumMessages:   41,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -35,6 +35,8 @@ const (
 	WarehouseService_Query_FullMethodName          = "/stb.v1.WarehouseService/Query"
 	WarehouseService_Recall_FullMethodName         = "/stb.v1.WarehouseService/Recall"
 	WarehouseService_Remember_FullMethodName       = "/stb.v1.WarehouseService/Remember"
+	WarehouseService_Ownerships_FullMethodName     = "/stb.v1.WarehouseService/Ownerships"
+	WarehouseService_Own_FullMethodName            = "/stb.v1.WarehouseService/Own"
 )
 
 // WarehouseServiceClient is the client API for WarehouseService service.
@@ -77,6 +79,10 @@ type WarehouseServiceClient interface {
 	Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*RecallResponse, error)
 	// Remember adds entries to the journal.
 	Remember(ctx context.Context, in *RememberRequest, opts ...grpc.CallOption) (*RememberResponse, error)
+	// Ownerships returns one entry for each generation ever recorded.
+	Ownerships(ctx context.Context, in *OwnershipsRequest, opts ...grpc.CallOption) (*OwnershipsResponse, error)
+	// Own adds entries to the ledger.
+	Own(ctx context.Context, in *OwnRequest, opts ...grpc.CallOption) (*OwnResponse, error)
 }
 
 type warehouseServiceClient struct {
@@ -265,6 +271,26 @@ func (c *warehouseServiceClient) Remember(ctx context.Context, in *RememberReque
 	return out, nil
 }
 
+func (c *warehouseServiceClient) Ownerships(ctx context.Context, in *OwnershipsRequest, opts ...grpc.CallOption) (*OwnershipsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(OwnershipsResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Ownerships_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) Own(ctx context.Context, in *OwnRequest, opts ...grpc.CallOption) (*OwnResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(OwnResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Own_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WarehouseServiceServer is the server API for WarehouseService service.
 // All implementations must embed UnimplementedWarehouseServiceServer
 // for forward compatibility.
@@ -305,6 +331,10 @@ type WarehouseServiceServer interface {
 	Recall(context.Context, *RecallRequest) (*RecallResponse, error)
 	// Remember adds entries to the journal.
 	Remember(context.Context, *RememberRequest) (*RememberResponse, error)
+	// Ownerships returns one entry for each generation ever recorded.
+	Ownerships(context.Context, *OwnershipsRequest) (*OwnershipsResponse, error)
+	// Own adds entries to the ledger.
+	Own(context.Context, *OwnRequest) (*OwnResponse, error)
 	mustEmbedUnimplementedWarehouseServiceServer()
 }
 
@@ -362,6 +392,12 @@ func (UnimplementedWarehouseServiceServer) Recall(context.Context, *RecallReques
 }
 func (UnimplementedWarehouseServiceServer) Remember(context.Context, *RememberRequest) (*RememberResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Remember not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Ownerships(context.Context, *OwnershipsRequest) (*OwnershipsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Ownerships not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Own(context.Context, *OwnRequest) (*OwnResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Own not implemented")
 }
 func (UnimplementedWarehouseServiceServer) mustEmbedUnimplementedWarehouseServiceServer() {}
 func (UnimplementedWarehouseServiceServer) testEmbeddedByValue()                          {}
@@ -658,6 +694,42 @@ func _WarehouseService_Remember_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WarehouseService_Ownerships_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(OwnershipsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Ownerships(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Ownerships_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Ownerships(ctx, req.(*OwnershipsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_Own_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(OwnRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Own(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Own_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Own(ctx, req.(*OwnRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WarehouseService_ServiceDesc is the grpc.ServiceDesc for WarehouseService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -720,6 +792,14 @@ var WarehouseService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Remember",
 			Handler:    _WarehouseService_Remember_Handler,
+		},
+		{
+			MethodName: "Ownerships",
+			Handler:    _WarehouseService_Ownerships_Handler,
+		},
+		{
+			MethodName: "Own",
+			Handler:    _WarehouseService_Own_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
