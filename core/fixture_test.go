@@ -2,11 +2,13 @@ package core_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -59,13 +61,15 @@ type tester interface {
 // session of its own, as a process would.
 type site struct {
 	*memory.World
-	t        tester
-	files    fstest.MapFS
-	sessions int
+	t     tester
+	files fstest.MapFS
+	ids   atomic.Int64
+	user  string // the actor
+	gone  bool   // whether every process has ended
 }
 
 func newSite(t tester) *site {
-	return &site{World: memory.New(), t: t, files: fstest.MapFS{schema.RootFile: {Data: []byte(root)}}}
+	return &site{World: memory.New(), t: t, user: "operator", files: fstest.MapFS{schema.RootFile: {Data: []byte(root)}}}
 }
 
 // write replaces the file NAME.stb.hcl.
@@ -124,12 +128,15 @@ func (s *site) adopt(name string, mode schema.ReplayMode) string {
 }
 
 func (s *site) open() *core.Session {
-	s.sessions++
-	id := fmt.Sprint("run", s.sessions)
 	return core.Open(core.Environment{
-		Files: s.files, Plugins: s.World, Now: s.Now, NewID: func() string { return id },
+		Files: s.files, Plugins: s.World, Now: s.Now, NewID: func() string { return fmt.Sprint("run", s.ids.Add(1)) },
 		Embedded: func(context.Context) (plugin.Config, error) { return engine(), nil },
-		Actor:    core.Actor{User: "operator", Host: "workstation", PID: 42},
+		LocalStore: func(context.Context) (plugin.Config, error) {
+			return plugin.Config{Values: map[string]plugin.Value{"path": plugin.String("control.db")}}, nil
+		},
+		After: func(time.Duration) <-chan time.Time { return nil }, Random: rand.Reader,
+		Gone:  func(string, int) bool { return s.gone },
+		Actor: core.Actor{User: s.user, Host: "workstation", PID: 42},
 	})
 }
 
@@ -255,7 +262,7 @@ func (s *site) holds(table string, messages ...string) {
 func (s *site) leftovers() []string {
 	var names []string
 	for _, r := range s.snapshot().Relations {
-		if name := r.Name.Name; strings.HasPrefix(name, warehouse.MetadataPrefix) && !strings.HasSuffix(name, "fingerprints") {
+		if name := r.Name.Name; strings.HasPrefix(name, warehouse.MetadataPrefix) && !strings.HasSuffix(name, "fingerprints") && !strings.HasSuffix(name, "ownership") {
 			names = append(names, name)
 		}
 	}

@@ -99,8 +99,6 @@ const (
 	RunSucceeded = runs.Succeeded
 	RunDied      = runs.Died
 
-	MaxPasswordBytes = accounts.MaxPasswordBytes
-
 	AuditPassed = audits.Passed
 	AuditWarned = audits.Warned
 )

@@ -135,8 +135,20 @@ func TestLoadReadsEveryDeclaration(t *testing.T) {
 		Audits: []*schema.Audit{{Name: "sound", Severity: schema.SeverityWarning, Plugin: &schema.PluginBlock{Name: "sql"}}},
 	}
 	got := mustLoad(t, shop(t), schema.Options{})
-	if diff := cmp.Diff(want, got, exportedOnly, cmpopts.IgnoreTypes(schema.Location{}, schema.Locations{})); diff != "" {
+	if diff := cmp.Diff(want, got, exportedOnly, cmpopts.IgnoreTypes(schema.Location{}, schema.Locations{}), cmpopts.IgnoreFields(schema.Project{}, "Fingerprint")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheFingerprintFollowsTheFiles(t *testing.T) {
+	files := shop(t)
+	first := mustLoad(t, files, schema.Options{}).Fingerprint
+	if again := mustLoad(t, files, schema.Options{}).Fingerprint; first == "" || again != first {
+		t.Errorf("the same files give %q and %q", first, again)
+	}
+	files[schema.RootFile].Data = append(files[schema.RootFile].Data, "# edited\n"...)
+	if mustLoad(t, files, schema.Options{}).Fingerprint == first {
+		t.Error("an edit leaves the fingerprint as it was")
 	}
 }
 

@@ -57,9 +57,5 @@ func (a *app) confirmPlan(ctx context.Context) error {
 	if !view.IsTerminal(a.process.Stdin) {
 		return errors.New("there is no terminal to confirm the plan on, so nothing was changed; pass --auto-approve to apply without being asked")
 	}
-	answer, err := a.ask(ctx, `Apply this plan? Only "yes" goes ahead: `)
-	if err == nil && answer != "yes" {
-		return errors.New("the plan was not approved, so nothing was changed")
-	}
-	return err
+	return a.confirm(ctx, "Apply this plan?")
 }

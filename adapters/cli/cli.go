@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -78,6 +79,7 @@ var errAbandoned = errors.New("stb left without cleaning up; `stb unlock` shows 
 // app is what the commands of one run share.
 type app struct {
 	process Process
+	stdin   *bufio.Reader // one for all prompts, so that no line typed ahead is lost
 	output  *view.Output
 	logger  hclog.Logger
 	plugins Plugins
@@ -87,7 +89,7 @@ type app struct {
 }
 
 func newApp(process Process) *app {
-	a := &app{process: process, output: view.NewOutput(process.Stdout, process.Stderr, process.LookupEnv)}
+	a := &app{process: process, stdin: bufio.NewReader(process.Stdin), output: view.NewOutput(process.Stdout, process.Stderr, process.LookupEnv)}
 	a.output.JSON = asksForJSON(process.Args[1:])
 	a.logger = hclog.New(&hclog.LoggerOptions{Name: "stb", Level: hclog.Warn, Output: a.output.Log(a.redact)})
 	a.plugins = process.NewPlugins(a.logger)

@@ -3,13 +3,16 @@ package cli
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/streambuild/stb/adapters/cli/internal/view"
 	"github.com/streambuild/stb/core"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/schema"
@@ -83,14 +86,19 @@ func (a *app) withSession(work func(*core.Session) error) error {
 	}
 	a.logger.Debug("loading the project", "dir", string(p))
 	session := core.Open(core.Environment{
-		Files:    p.files(),
-		Dir:      string(p),
-		Options:  a.loadOptions(),
-		Plugins:  a.plugins,
-		Embedded: func(ctx context.Context) (plugin.Config, error) { return a.embeddedWarehouse(ctx, p) },
-		Now:      time.Now,
-		NewID:    newID,
-		Actor:    a.process.Actor,
+		Files:      p.files(),
+		Dir:        string(p),
+		Options:    a.loadOptions(),
+		Plugins:    a.plugins,
+		Embedded:   func(ctx context.Context) (plugin.Config, error) { return a.embeddedWarehouse(ctx, p) },
+		LocalStore: p.localStore,
+		Flags:      a.targetFlags(),
+		Now:        time.Now,
+		After:      time.After,
+		Random:     rand.Reader,
+		Gone:       a.isGone,
+		NewID:      newID,
+		Actor:      a.process.Actor,
 	})
 	err = work(session)
 	// The work's outcome stands, whether or not its connections close well.
@@ -98,6 +106,28 @@ func (a *app) withSession(work func(*core.Session) error) error {
 		a.logger.Debug("closing the session", "error", closing)
 	}
 	return err
+}
+
+func (p project) localStore(context.Context) (plugin.Config, error) {
+	path := plugin.String(p.path(stateDir + "/control.db"))
+	return plugin.Config{Values: map[string]plugin.Value{"path": path}}, p.makeStateDir()
+}
+
+// targetFlags returns what a printed command needs to reach this run's target.
+// Variables are left out, since one may be a secret.
+func (a *app) targetFlags() (flags string) {
+	if a.flags.projectDir != "" {
+		flags += " --project-dir " + view.ShellWord(a.flags.projectDir)
+	}
+	if a.flags.target != "" {
+		flags += " --target " + view.ShellWord(a.flags.target)
+	}
+	return flags
+}
+
+// isGone can tell only of a process on this machine.
+func (a *app) isGone(host string, pid int) bool {
+	return host == a.process.Actor.Host && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
 // newID returns 60 random bits, which are few enough to type.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -39,6 +40,10 @@ func seed(database string) []string {
 // whose folder has a space in its name, and has the name of a fresh database in $DB.
 func TestScripts(t *testing.T) {
 	bin, library, server := testbed.Bin(t), testbed.Library(t), testbed.ClickHouse(t)
+	me, err := user.Current()
+	if err != nil {
+		t.Fatal(err)
+	}
 	run := func(ts *testscript.TestScript, statements ...string) {
 		for _, statement := range statements {
 			ts.Check(server.Conn().Exec(t.Context(), statement))
@@ -51,6 +56,7 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars, shopEnv(server, database)...)
 			env.Setenv("DB", database)
 			env.Setenv("BIN", bin)
+			env.Setenv("ME", me.Username)
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("STB_ENGINE_LIB", library)
 			env.Setenv("TMPDIR", os.TempDir()) // short enough for the plugins' sockets

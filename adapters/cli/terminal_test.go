@@ -23,13 +23,17 @@ type shop struct {
 	*testing.T
 	server   *testbed.Server
 	database string
+	dir      string
 }
 
 // newShop also lets the test run beside others.
 func newShop(t *testing.T) shop {
 	t.Parallel()
 	server := testbed.ClickHouse(t)
-	s := shop{t, server, server.Database(t)}
+	s := shop{t, server, server.Database(t), t.TempDir()}
+	if err := os.CopyFS(s.dir, os.DirFS(filepath.Join("testdata", "shop"))); err != nil {
+		t.Fatal(err)
+	}
 	for _, statement := range seed(s.database) {
 		server.Exec(t, statement)
 	}
@@ -38,7 +42,7 @@ func newShop(t *testing.T) shop {
 
 func (s shop) stb(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.Context(), filepath.Join(testbed.Bin(s), "stb"), args...)
-	cmd.Dir = filepath.Join("testdata", "shop")
+	cmd.Dir = s.dir
 	cmd.Env = append(shopEnv(s.server, s.database), "TERM=xterm", "TMPDIR="+os.TempDir())
 	return cmd
 }

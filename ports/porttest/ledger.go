@@ -10,6 +10,7 @@ func ledger(s *site) {
 		return entries
 	}
 	equal(t, "entries without a ledger", read(), nil)
+	s.claim()
 	old := warehouse.Ownership{
 		Relation: "it's", Generation: "1", Kind: warehouse.KindTable, Project: "p", Pipeline: "q", Subject: "m", Role: warehouse.RoleModel, Run: "first",
 	}

@@ -11,6 +11,8 @@ import (
 type faultyLink struct {
 	// deaf makes it swallow all that clients send.
 	deaf atomic.Bool
+	// swallow, if set, sees what a client sends, and says whether the server must not.
+	swallow atomic.Pointer[func(data []byte) bool]
 
 	mu               sync.Mutex
 	clients, servers []net.Conn
@@ -78,7 +80,7 @@ type unlessDeaf struct {
 }
 
 func (w unlessDeaf) Write(data []byte) (int, error) {
-	if w.link.deaf.Load() {
+	if swallow := w.link.swallow.Load(); w.link.deaf.Load() || swallow != nil && (*swallow)(data) {
 		return len(data), nil
 	}
 	return w.server.Write(data)

@@ -23,6 +23,7 @@ type project struct {
 
 	database  string
 	warehouse string // further attributes of the warehouse block
+	store     string // the target's store block
 	source    source
 	models    []model // each after its input
 	blocks    string  // further top-level blocks
@@ -105,12 +106,13 @@ target "test" {
     password = env(%q)
     %s
   }
+  %s
 }
 
 source %q "events" {
 %s
 }
-`, p.database, p.server.Address, p.server.Username, passwordVariable, p.warehouse, p.source.kind, p.source.body)
+`, p.database, p.server.Address, p.server.Username, passwordVariable, p.warehouse, p.store, p.source.kind, p.source.body)
 
 	text += p.blocks
 

@@ -19,13 +19,13 @@ const (
 	hashBytes     = 32
 )
 
-// MaxPasswordBytes is the length of the longest password.
-const MaxPasswordBytes = 1024
+// maxPasswordBytes is the length of the longest password.
+const maxPasswordBytes = 1024
 
 // hashPassword returns a hash in the PHC string format, which names its own settings.
 func hashPassword(password string, random io.Reader) (string, error) {
-	if len(password) > MaxPasswordBytes {
-		return "", fault.New(fault.Invalid, "a password may have at most %d bytes", MaxPasswordBytes)
+	if len(password) > maxPasswordBytes {
+		return "", fault.New(fault.Invalid, "a password may have at most %d bytes", maxPasswordBytes)
 	}
 	salt := make([]byte, saltBytes)
 	if _, err := io.ReadFull(random, salt); err != nil {

@@ -69,8 +69,7 @@ func (s *Service) Execute(ctx context.Context, id string, typed []string, observ
 	if err != nil {
 		return nil, err
 	}
-	command := strings.TrimSuffix(string(evidence.Plan.Operation), "-orphans")
-	e := &execution{Service: s, warehouse: w, owner: s.Owner(command), evidence: evidence, observe: observe}
+	e := &execution{Service: s, warehouse: w, owner: s.Owner(evidence.Plan.Operation.Command()), evidence: evidence, observe: observe}
 	err = lock.Target{Warehouse: w, Database: evidence.Plan.Database}.Hold(ctx, e.owner, func() error {
 		if err := e.begin(ctx); err != nil {
 			return err

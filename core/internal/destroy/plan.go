@@ -22,6 +22,9 @@ const (
 	Reset     Operation = "reset-target"
 )
 
+// Command returns the command that runs the operation.
+func (o Operation) Command() string { return strings.TrimSuffix(string(o), "-orphans") }
+
 // Request is what the user asked for.
 type Request struct {
 	Operation Operation

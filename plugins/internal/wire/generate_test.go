@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streambuild/stb/ports/plugin"
+	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -35,7 +36,7 @@ func (f filler) make(of reflect.Type, depth int) reflect.Value {
 	switch of {
 	case reflect.TypeFor[time.Time]():
 		return reflect.ValueOf(instants().Draw(f.t, "time"))
-	case reflect.TypeFor[warehouse.Kind]():
+	case reflect.TypeFor[warehouse.Kind](), reflect.TypeFor[store.Role]():
 		v.SetString(rapid.String().Draw(f.t, "kind"))
 	case reflect.TypeFor[plugin.Type]():
 		v.SetInt(int64(rapid.Int32().Draw(f.t, "type")))
@@ -55,6 +56,8 @@ func (f filler) fill(v reflect.Value, depth int) {
 		v.SetBool(rapid.Bool().Draw(f.t, "bool"))
 	case reflect.Int, reflect.Int32, reflect.Int64:
 		v.SetInt(rapid.Int64().Draw(f.t, "int"))
+	case reflect.Uint8:
+		v.SetUint(uint64(rapid.Byte().Draw(f.t, "byte")))
 	case reflect.Struct:
 		for i := range of.NumField() {
 			v.Field(i).Set(f.make(of.Field(i).Type, depth))

@@ -64,7 +64,7 @@ func EncodeOwnership(v warehouse.Ownership) *pb.Ownership {
 		Project:    []byte(v.Project),
 		Pipeline:   []byte(v.Pipeline),
 		Subject:    []byte(v.Subject),
-		Role:       string(v.Role),
+		Role:       []byte(v.Role),
 		Run:        []byte(v.Run),
 		Dropped:    v.Dropped,
 	}

@@ -2079,7 +2079,7 @@ type Ownership struct {
 	Project       []byte                 `protobuf:"bytes,4,opt,name=project,proto3" json:"project,omitempty"`
 	Pipeline      []byte                 `protobuf:"bytes,5,opt,name=pipeline,proto3" json:"pipeline,omitempty"`
 	Subject       []byte                 `protobuf:"bytes,6,opt,name=subject,proto3" json:"subject,omitempty"`
-	Role          string                 `protobuf:"bytes,7,opt,name=role,proto3" json:"role,omitempty"`
+	Role          []byte                 `protobuf:"bytes,7,opt,name=role,proto3" json:"role,omitempty"`
 	Run           []byte                 `protobuf:"bytes,8,opt,name=run,proto3" json:"run,omitempty"`
 	Dropped       bool                   `protobuf:"varint,9,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2158,11 +2158,11 @@ func (x *Ownership) GetSubject() []byte {
 	return nil
 }
 
-func (x *Ownership) GetRole() string {
+func (x *Ownership) GetRole() []byte {
 	if x != nil {
 		return x.Role
 	}
-	return ""
+	return nil
 }
 
 func (x *Ownership) GetRun() []byte {
@@ -2315,7 +2315,7 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\aproject\x18\x04 \x01(\fR\aproject\x12\x1a\n" +
 	"\bpipeline\x18\x05 \x01(\fR\bpipeline\x12\x18\n" +
 	"\asubject\x18\x06 \x01(\fR\asubject\x12\x12\n" +
-	"\x04role\x18\a \x01(\tR\x04role\x12\x10\n" +
+	"\x04role\x18\a \x01(\fR\x04role\x12\x10\n" +
 	"\x03run\x18\b \x01(\fR\x03run\x12\x18\n" +
 	"\adropped\x18\t \x01(\bR\adropped2\xec\b\n" +
 	"\x10WarehouseService\x12=\n" +

@@ -16,6 +16,7 @@ type Audits struct{ report core.AuditReport }
 func NewAudits(report *core.AuditReport, redact Redactor) Audits {
 	v := Audits{*report}
 	v.report.Audits = redact.audits(report.Audits)
+	v.report.Warnings = redact.Diagnostics(report.Warnings)
 	return v
 }
 
@@ -31,6 +32,7 @@ func (redact Redactor) audits(results []core.AuditResult) []core.AuditResult {
 func (v Audits) document() any { return v.report }
 
 func (v Audits) write(p *page) {
+	defer p.diagnostics(v.report.Warnings)
 	results := v.report.Audits
 	if len(results) == 0 {
 		p.line(plain("No audit to run."))

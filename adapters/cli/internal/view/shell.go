@@ -12,12 +12,13 @@ var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
 func shellLine(arguments []string) string {
 	quoted := make([]string, len(arguments))
 	for i, argument := range arguments {
-		quoted[i] = shellWord(argument)
+		quoted[i] = ShellWord(argument)
 	}
 	return strings.Join(quoted, " ")
 }
 
-func shellWord(word string) string {
+// ShellWord returns printable text that a shell takes as that one argument.
+func ShellWord(word string) string {
 	if bareWord.MatchString(word) {
 		return word
 	}
