@@ -146,7 +146,7 @@ func TestTheFingerprintFollowsTheFiles(t *testing.T) {
 	if again := mustLoad(t, files, schema.Options{}).Fingerprint; first == "" || again != first {
 		t.Errorf("the same files give %q and %q", first, again)
 	}
-	files[schema.RootFile].Data = append(files[schema.RootFile].Data, "# edited\n"...)
+	files[schema.RootFile] += "# edited\n"
 	if mustLoad(t, files, schema.Options{}).Fingerprint == first {
 		t.Error("an edit leaves the fingerprint as it was")
 	}
