@@ -1,7 +1,11 @@
 # `make help` lists the targets.
 
-BIN   := $(CURDIR)/bin
-TOOLS := .tools
+BIN       := $(CURDIR)/bin
+TOOLS     := .tools
+PROGRAMS  := ./cmd/stb ./cmd/stb-engine ./plugins/stb-...
+PREFIX    ?= /usr/local
+DIST      ?= dist
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
 # Tools stay out of go.mod, so that they do not weigh on those who import the SDK.
 # Each has a folder named after its version, so changing one here installs it anew.
@@ -18,15 +22,28 @@ $(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := build
-.PHONY: build test postgres soak race lint generate demo help
+.PHONY: build install dist test postgres soak race lint generate demo help
 
 build: ## Build stb, stb-engine and every plugin into bin/
-	go build -o bin/ ./cmd/stb ./cmd/stb-engine ./plugins/stb-...
+	go build -o bin/ $(PROGRAMS)
+
+install: ## Install them into PREFIX/bin
+	go build -o "$(DESTDIR)$(PREFIX)/bin/" $(PROGRAMS)
+
+dist: ## Pack them for each platform into dist/, with checksums
+	set -e; for platform in $(PLATFORMS); do \
+	  GOOS=$${platform%_*} GOARCH=$${platform#*_} go build -trimpath -ldflags=-s -o "$(DIST)/stb_$$platform/" $(PROGRAMS); \
+	  cp -R README.md docs "$(DIST)/stb_$$platform/"; \
+	  tar -C "$(DIST)" -czf "$(DIST)/stb_$$platform.tar.gz" stb_$$platform; \
+	  rm -r "$(DIST)/stb_$$platform"; \
+	done
+	cd "$(DIST)" && shasum -a 256 stb_*.tar.gz > SHA256SUMS
 
 # Go's test cache cannot tell that a program in bin/ has changed, hence -count=1.
 test: build postgres ## Run every test, fetching ClickHouse and PostgreSQL if they are missing
 	bin/stb-engine fetch
 	STB_TEST_BIN="$(BIN)" go test -count=1 ./...
+	go -C examples/source-sqlite test ./...
 
 postgres:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || [ -n "$$STB_TEST_POSTGRES" ] || { \
@@ -34,7 +51,7 @@ postgres:
 	  $$as_root apt-get update -qq && $$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql; \
 	} || { echo "The tests need PostgreSQL's initdb and postgres on PATH, or STB_TEST_POSTGRES." >&2; exit 1; }
 
-soak: build ## Rebuild over a hundred times under live traffic and random kills (about ten minutes)
+soak: build ## Rebuild and ingest under live traffic and random kills, and try each installation (about fifteen minutes)
 	bin/stb-engine fetch
 	STB_TEST_BIN="$(BIN)" go test -count=1 -v -timeout 1h -tags soak -run TestSoak ./adapters/internal/e2e
 
@@ -43,6 +60,7 @@ race: build ## Run the tests of the core and the plugin host under the race dete
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint
 	$(GOLANGCI_LINT) run ./...
+	cd examples/source-sqlite && "$(CURDIR)/$(GOLANGCI_LINT)" run ./...
 
 generate: $(BUF) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_GRPC) ## Regenerate the plugin protocol's Go code
 	cd schema/protocol && \

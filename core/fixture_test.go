@@ -134,10 +134,18 @@ func (s *site) open() *core.Session {
 		LocalStore: func(context.Context) (plugin.Config, error) {
 			return plugin.Config{Values: map[string]plugin.Value{"path": plugin.String("control.db")}}, nil
 		},
-		After: func(time.Duration) <-chan time.Time { return nil }, Random: rand.Reader,
+		After: after, Random: rand.Reader,
 		Gone:  func(string, int) bool { return s.gone },
 		Actor: core.Actor{User: s.user, Host: "workstation", PID: 42},
 	})
+}
+
+// after ends a short wait, such as a backoff, at once, and a heartbeat's never.
+func after(wait time.Duration) <-chan time.Time {
+	if wait < 2*time.Second {
+		return time.After(0)
+	}
+	return nil
 }
 
 func engine() plugin.Config {

@@ -8,6 +8,7 @@ import (
 	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/destroy"
 	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/ingest"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/core/internal/runs"
@@ -42,6 +43,8 @@ type (
 	FrozenRelation = destroy.Relation
 	Evidence       = destroy.Evidence
 	Statement      = destroy.Statement
+	IngestOptions  = ingest.Options
+	IngestProgress = ingest.Progress
 	Recovery       = lock.Recovery
 )
 

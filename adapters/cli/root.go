@@ -31,8 +31,8 @@ Exit codes: 0 done; 1 failed or refused; 2 wrong usage; 3 a check failed;
 	})
 	a.addGlobalFlags(root)
 	root.AddCommand(
-		a.validateCommand(), a.fmtCommand(), a.graphCommand(),
-		a.planCommand(), a.applyCommand(), a.auditCommand(), a.statusCommand(), a.queryCommand(),
+		a.initCommand(), a.validateCommand(), a.fmtCommand(), a.graphCommand(),
+		a.planCommand(), a.applyCommand(), a.auditCommand(), a.statusCommand(), a.queryCommand(), a.ingestCommand(),
 		a.destroyCommand(), a.resetCommand(), a.runsCommand(), a.adminCommand(),
 		a.engineCommand(), a.unlockCommand(),
 		a.pluginsCommand(), a.versionCommand(), a.completionCommand(),

@@ -20,6 +20,7 @@ type storedMark struct {
 	Declared    string         `json:"declared,omitempty"`
 	Built       string         `json:"built,omitempty"`
 	Description string         `json:"description,omitempty"`
+	Stream      string         `json:"stream,omitempty"`
 }
 
 func markComment(mark warehouse.Mark) string {

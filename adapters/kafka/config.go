@@ -25,6 +25,7 @@ type config struct {
 	topic    string
 	group    string // empty for the default
 	settings map[string]string
+	byStb    bool        // stb reads the topic, not the warehouse
 	sasl     *saslConfig // nil without a login
 	tls      *tlsConfig  // nil for plain text
 }
@@ -55,6 +56,10 @@ func newConfig(block plugin.Config) (config, error) {
 		topic:    block.String("topic"),
 		group:    block.String("consumer_group"),
 		settings: block.StringMap("settings"),
+		byStb:    block.String("ingest") == "stb",
+	}
+	if c.byStb && len(c.settings) > 0 {
+		return c, invalid("settings", `settings are for the Kafka engine, and have no effect with ingest = "stb"`)
 	}
 	if sasl, ok := block.Block("sasl"); ok {
 		c.sasl = &saslConfig{

@@ -44,6 +44,9 @@ func reservedSetting(name string) string {
 }
 
 func (s *stream) Landing(_ context.Context, scope source.Scope) (source.Landing, error) {
+	if s.byStb { // the group plays no part, since stb never resumes from it
+		return source.Landing{Stream: "topic " + s.topic + " at " + strings.Join(s.brokers, ",")}, nil
+	}
 	settings := []warehouse.Setting{
 		{Name: settingBrokers, Value: strings.Join(s.brokers, ",")},
 		{Name: settingTopic, Value: s.topic},

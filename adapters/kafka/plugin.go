@@ -1,10 +1,14 @@
 // Package kafka is the source plugin "kafka". It checks a topic and its
-// credentials, reports offsets, and describes the Kafka table through which the
-// warehouse lands the topic. It never changes anything on a broker.
+// credentials, reports offsets, and either describes the Kafka table through which
+// the warehouse lands the topic, or reads it for stb. All that it ever changes
+// on a broker is its consumer group's offsets.
 package kafka
 
 import (
 	"context"
+	"sync/atomic"
+
+	"github.com/IBM/sarama"
 
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
@@ -20,7 +24,7 @@ func (Plugin) Identify(context.Context) (plugin.Identity, error) {
 	return plugin.Identity{
 		Kind:    plugin.KindSource,
 		Name:    "kafka",
-		Summary: "Lands a Kafka topic through ClickHouse's Kafka engine",
+		Summary: "Lands a Kafka topic through ClickHouse's Kafka engine, or through stb ingest",
 	}, nil
 }
 
@@ -43,6 +47,10 @@ func (Plugin) Describe(context.Context) (plugin.Schema, error) {
 			{
 				Name: "settings", Type: plugin.TypeStringMap,
 				Description: "Further settings of the Kafka table, such as kafka_flush_interval_ms.",
+			},
+			{
+				Name: "ingest", Type: plugin.TypeString, OneOf: []string{"engine", "stb"},
+				Description: "Who reads the topic: ClickHouse's Kafka engine, which is the default, or `stb ingest`.",
 			},
 		},
 		Blocks: []plugin.Block{saslBlock(), tlsBlock()},
@@ -103,4 +111,6 @@ func (Plugin) Configure(_ context.Context, block plugin.Config) (source.Source, 
 type stream struct {
 	source.Unimplemented
 	config
+	// reading is the client of a Read under way, which Commit borrows.
+	reading atomic.Pointer[sarama.Client]
 }

@@ -20,6 +20,7 @@ const suggestionDistance = 2
 type topic struct {
 	name       string
 	partitions []int32 // in rising order
+	client     sarama.Client
 	admin      sarama.ClusterAdmin
 }
 
@@ -46,7 +47,7 @@ func (c config) withTopic(ctx context.Context, use func(topic) error) error {
 		if err != nil {
 			return requestFault("find the controller", c.topic, err)
 		}
-		return use(topic{name: c.topic, partitions: slices.Sorted(slices.Values(partitions)), admin: admin})
+		return use(topic{name: c.topic, partitions: slices.Sorted(slices.Values(partitions)), client: client, admin: admin})
 	})
 }
 

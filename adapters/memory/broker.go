@@ -33,6 +33,8 @@ func (w *World) CreateTopic(topic string, partitions int) {
 func (w *World) Produce(topic string, messages ...Row) []Row {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	close(w.produced)
+	w.produced = make(chan struct{})
 	now := w.tick()
 	produced := make([]Row, len(messages))
 	for i, message := range messages {

@@ -23,11 +23,12 @@ type relation struct {
 	rows    []*storedRow
 	dropped bool
 
-	paused  bool                   // of a consumer
-	tracer  bool                   // of a feed: it cannot record anonymous inserts
-	owner   *warehouse.Owner       // of the lock
-	applied []warehouse.AppliedSQL // of the journal
-	owned   []warehouse.Ownership  // of the ledger
+	paused    bool                   // of a consumer
+	tracer    bool                   // of a feed: it cannot record anonymous inserts
+	owner     *warehouse.Owner       // of the lock
+	applied   []warehouse.AppliedSQL // of the journal
+	owned     []warehouse.Ownership  // of the ledger
+	bookmarks []warehouse.Bookmark   // of a landing table
 }
 
 // Add puts a relation in the catalog behind stb's back, such as an adopted table

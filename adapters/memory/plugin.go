@@ -21,8 +21,12 @@ func (w *World) Warehouse(_ context.Context, name string) (plugin.Plugin[warehou
 	}.named(name)
 }
 
-// Source returns the stand-in for "kafka". Another name is a fault.NotFound.
+// Source returns the stand-in for "kafka" or "file". The latter reads no file, but
+// the topic that is named like its first path. Another name is a fault.NotFound.
 func (w *World) Source(_ context.Context, name string) (plugin.Plugin[source.Source], error) {
+	if name == "file" {
+		return standIn[source.Source]{port{w, plugin.KindSource}, name, fileSchema, newFileSource}, nil
+	}
 	return standIn[source.Source]{port{w, plugin.KindSource}, "kafka", sourceSchema, newSource}.named(name)
 }
 

@@ -35,6 +35,7 @@ func sourceSchema() plugin.Schema {
 			{Name: "topic", Type: plugin.TypeString, Required: true, Description: "The topic to read."},
 			{Name: "consumer_group", Type: plugin.TypeString, Description: "The group that keeps the progress."},
 			{Name: "settings", Type: plugin.TypeStringMap, Description: "More settings for the consumer."},
+			{Name: "ingest", Type: plugin.TypeString, OneOf: []string{"engine", "stb"}, Description: "Who reads the topic."},
 		},
 		Blocks: []plugin.Block{
 			{Name: "sasl", Description: "Authenticates with SASL.", Schema: plugin.Schema{Attributes: sasl}},
@@ -59,4 +60,8 @@ func sqliteSchema() plugin.Schema {
 
 func postgresSchema() plugin.Schema {
 	return plugin.Schema{Attributes: []plugin.Attribute{{Name: "url", Type: plugin.TypeString, Required: true, Secret: true, Description: "The database."}}}
+}
+
+func fileSchema() plugin.Schema {
+	return plugin.Schema{Attributes: []plugin.Attribute{{Name: "paths", Type: plugin.TypeStrings, Required: true, Description: "The files."}}}
 }

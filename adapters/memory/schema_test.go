@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/streambuild/stb/adapters/clickhouse"
+	"github.com/streambuild/stb/adapters/file"
 	"github.com/streambuild/stb/adapters/kafka"
 	"github.com/streambuild/stb/adapters/memory"
 	"github.com/streambuild/stb/adapters/postgres"
@@ -23,6 +24,7 @@ func TestSchemasAreThoseOfTheRealPlugins(t *testing.T) {
 	w := memory.New()
 	sameSchema(t, clickhouse.Plugin{}, w.Warehouse)
 	sameSchema(t, kafka.Plugin{}, w.Source)
+	sameSchema(t, file.Plugin{}, w.Source)
 	sameSchema(t, sqlite.Plugin{}, w.Store)
 	sameSchema(t, postgres.Plugin{}, w.Store)
 	sameSchema(t, sqlaudit.Plugin{}, w.Audit)

@@ -37,6 +37,7 @@ type World struct {
 
 	topics    map[string][][]Row // the messages of each partition
 	committed map[groupPartition]int64
+	produced  chan struct{} // closed, and replaced, by each Produce
 
 	columns    script[[]warehouse.Column]
 	rejections script[string]
@@ -62,6 +63,7 @@ func New() *World {
 		accounts:  make(map[string]store.Account),
 		plans:     make(map[string]store.Plan),
 		runs:      make(map[string]store.Run),
+		produced:  make(chan struct{}),
 		committed: make(map[groupPartition]int64),
 	}
 }

@@ -67,6 +67,7 @@ func Warehouse(t *testing.T, h WarehouseHarness) {
 		{"the lock has one winner", lockHasOneWinner},
 		{"the journal", journal},
 		{"the ledger", ledger},
+		{"landing", landing},
 		{"Survey", survey},
 		{"each kind of cut", cuts},
 		{"slices hold every row once", slicesHoldEveryRow},

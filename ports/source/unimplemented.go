@@ -23,3 +23,11 @@ func (Unimplemented) Check(context.Context) error { return nil }
 func (Unimplemented) Offsets(context.Context, Scope) ([]Offsets, error) {
 	return nil, fault.New(fault.Unsupported, "this source does not report offsets")
 }
+
+// Read gives a fault.Unsupported.
+func (Unimplemented) Read(context.Context, ReadRequest, func(Batch) error) error {
+	return fault.New(fault.Unsupported, "this source cannot be read by stb")
+}
+
+// Commit does nothing.
+func (Unimplemented) Commit(context.Context, Scope, []Bookmark) error { return nil }

@@ -106,6 +106,8 @@ type Mark struct {
 	// complete, which shows a later change by hand.
 	Built       string
 	Description string
+	// Stream, on the landing table of a source that stb reads, says which stream it holds.
+	Stream string
 }
 
 // Role is the job of a marked relation.
@@ -119,7 +121,8 @@ const (
 	RoleModel       Role = "model"        // a model's rows
 	RoleModelFeed   Role = "model_feed"   // a model's materialized view
 	RoleView        Role = "view"
-	RolePause       Role = "pause" // exists while the consumer named by Subject is paused
+	RoleBookmarks   Role = "bookmarks" // a view that keeps a landing table's bookmarks
+	RolePause       Role = "pause"     // exists while the consumer named by Subject is paused
 )
 
 // The columns that carry lineage, in landing tables and in models.

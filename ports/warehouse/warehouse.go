@@ -28,6 +28,7 @@ type Warehouse interface {
 	Querier
 	Journal
 	Ledger
+	Lander
 }
 
 // Catalog says what exists. It changes nothing.

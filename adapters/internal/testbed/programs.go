@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,17 +29,17 @@ var builds = struct {
 // that STB_TEST_BIN names, or else one that is built on first use.
 func Bin(t testing.TB) string {
 	t.Helper()
-	return build(t, module+"/cmd/stb", module+"/cmd/stb-engine", module+"/plugins/stb-...")
+	return build(t, "cmd/stb", "cmd/stb-engine", "plugins/stb-...")
 }
 
 // Program returns the path of one of Bin's programs, and builds no other.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	parent := "/plugins/"
+	parent := "plugins/"
 	if name == "stb" || name == "stb-engine" {
-		parent = "/cmd/"
+		parent = "cmd/"
 	}
-	return filepath.Join(build(t, module+parent+name), name)
+	return filepath.Join(build(t, parent+name), name)
 }
 
 // Library returns the path of the ClickHouse library. A test that runs stb with
@@ -52,26 +53,35 @@ func Library(t testing.TB) string {
 
 func build(t testing.TB, packages ...string) string {
 	t.Helper()
+	requireMain(t)
+	dir, err := Build(packages...)
+	must(t, err)
+	return dir
+}
+
+// Build returns a folder that holds the programs of some of the module's
+// packages. It serves where there is no test to fail.
+func Build(packages ...string) (string, error) {
 	if dir := os.Getenv(binVariable); dir != "" {
 		if !filepath.IsAbs(dir) {
-			t.Fatalf("%s must be an absolute path, not %s", binVariable, dir)
+			return "", fmt.Errorf("%s must be an absolute path, not %s", binVariable, dir)
 		}
-		return dir
+		return dir, nil
 	}
-	requireMain(t)
-	must(t, errPackageDir)
 	dir := filepath.Join(root, "bin")
-
 	builds.Lock()
 	defer builds.Unlock()
 	if key := strings.Join(packages, " "); !builds.done[key] {
-		cmd := exec.Command("go", append([]string{"build", "-o", dir + "/"}, packages...)...)
+		cmd := exec.Command("go", "build", "-o", dir+"/")
+		for _, name := range packages {
+			cmd.Args = append(cmd.Args, module+"/"+name)
+		}
 		cmd.Dir = packageDir
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("go build %s: %v\n%s", key, err, output)
+			return "", fmt.Errorf("go build %s: %w\n%s", key, err, output)
 		}
 		builds.done[key] = true
 	}
-	return dir
+	return dir, errPackageDir
 }

@@ -14,7 +14,7 @@ var (
 	topFolders = []string{"adapters", "cmd", "core", "examples", "plugins", "ports", "schema"}
 
 	// drivingAdapters call the core. Every other adapter is driven by it.
-	drivingAdapters = []string{"adapters/cli", "adapters/web"}
+	drivingAdapters = []string{"adapters/cli", "adapters/stbtest", "adapters/web"}
 
 	// drivers belong in plugins, or in stb-engine.
 	drivers = []string{

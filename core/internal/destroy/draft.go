@@ -43,6 +43,7 @@ func newDraft(ctx context.Context, w Warehouse, g *graph.Graph, request Request)
 	if err := d.sortOut(ctx, plan.NewMatcher(w, g, e.live), e.inScope(request, p.Pipelines)); err != nil {
 		return nil, err
 	}
+	d.addBookmarkViews()
 	d.checkDependants()
 	if err := d.findings.Err(); err != nil {
 		return nil, err
@@ -82,6 +83,19 @@ func (d *draft) sortOut(ctx context.Context, matcher *plan.Matcher, scope []Rela
 		d.findings.Add(plan.CheckDropLimit(d.live.Server, live)...)
 	}
 	return nil
+}
+
+// addBookmarkViews takes along the view that an ingest keeps on a dropped landing
+// table. Left behind, it would attach to whatever gets that name next.
+func (d *draft) addBookmarkViews() {
+	for i := range d.live.Relations {
+		if r := &d.live.Relations[i]; d.live.IsMetadata(r) && r.Mark != nil && r.Mark.Role == warehouse.RoleBookmarks && d.dropped[r.Trigger] {
+			d.dropped[r.Name] = true
+			d.plan.Drops = append(d.plan.Drops, Relation{
+				Name: r.Name.Name, Kind: r.Kind, Role: r.Mark.Role, Subject: d.names[r.Trigger.Name].Subject, Generation: r.Generation, Basis: Matching,
+			})
+		}
+	}
 }
 
 // checkDependants refuses to drop what anything that stays, in any database, reads or writes.

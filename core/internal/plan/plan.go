@@ -29,17 +29,19 @@ type Request struct {
 
 // Plan is all that an apply will do.
 type Plan struct {
-	Project   string             `json:"project"`
-	Target    string             `json:"target"`
-	Database  string             `json:"database"`
-	Selection []string           `json:"selection"`
-	StartTime time.Time          `json:"start_time,omitzero"`
-	Models    []Model            `json:"models"`
-	Steps     []*Step            `json:"steps"`
-	Kept      []Relation         `json:"kept"`
-	Orphans   []Relation         `json:"orphans"`
-	Audits    []string           `json:"audits"`
-	Warnings  schema.Diagnostics `json:"warnings"`
+	Project   string     `json:"project"`
+	Target    string     `json:"target"`
+	Database  string     `json:"database"`
+	Selection []string   `json:"selection"`
+	StartTime time.Time  `json:"start_time,omitzero"`
+	Models    []Model    `json:"models"`
+	Steps     []*Step    `json:"steps"`
+	Kept      []Relation `json:"kept"`
+	Orphans   []Relation `json:"orphans"`
+	Audits    []string   `json:"audits"`
+	// Ingested lists the closure's sources whose rows come only with `stb ingest`.
+	Ingested []string           `json:"ingested_sources"`
+	Warnings schema.Diagnostics `json:"warnings"`
 
 	Catalog     *catalog.Catalog `json:"-"` // from which it was made
 	Closure     *graph.Closure   `json:"-"`

@@ -122,8 +122,13 @@ func (d *draft) finish(ctx context.Context) (*Plan, error) {
 		Project: project.Name, Target: project.Target.Name, Database: project.Target.Database,
 		Selection: append([]string{}, d.request.Select...), StartTime: d.request.StartTime.UTC(),
 		Models: d.models(ctx), Steps: append([]*Step{}, d.steps...), Kept: d.kept(), Orphans: d.orphans(),
-		Audits: []string{}, Warnings: append(schema.Diagnostics{}, d.findings.Sorted()...),
+		Audits: []string{}, Ingested: []string{}, Warnings: append(schema.Diagnostics{}, d.findings.Sorted()...),
 		Catalog: d.live, Closure: d.closure, AuditsToRun: d.audits, Pace: paceOf(d.live.Server, d.request.Parallelism),
+	}
+	for _, node := range d.closure.Sources {
+		if node.Kind == graph.Managed && d.landings[node].Consumer == nil {
+			plan.Ingested = append(plan.Ingested, node.Name)
+		}
 	}
 	for _, a := range d.audits {
 		plan.Audits = append(plan.Audits, a.Name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/streambuild/stb/core/internal/binding"
+	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/fault"
@@ -48,28 +49,33 @@ func (d *draft) checkManaged(ctx context.Context, node *graph.Node) error {
 	} else if checked.problem != nil {
 		d.report(finding.Error(finding.SourceFailed, "%s: %s", node, checked.problem).At(location))
 	}
-	d.checkLiveSource(node, checked.landing)
+	for _, drift := range CheckLiveSource(d.live, node, checked.landing) {
+		d.report(finding.Finding(drift))
+	}
 	return d.checkLandingTTL(ctx, node)
 }
 
-// checkLiveSource compares what exists of a managed source with its declaration.
-func (d *draft) checkLiveSource(node *graph.Node, landing source.Landing) {
-	refuse := func(what, live, declared string) {
-		d.report(finding.Error(finding.SourceDrift, "the live %s has another %s: it is %s, and the project declares %s", node, what, live, declared).
+// CheckLiveSource compares what exists of a managed source with its declaration.
+func CheckLiveSource(live *catalog.Catalog, node *graph.Node, landing source.Landing) schema.Diagnostics {
+	var findings finding.List
+	refuse := func(what, is, declared string) {
+		findings.Add(finding.Error(finding.SourceDrift, "the live %s has another %s: it is %s, and the project declares %s", node, what, is, declared).
 			At(node.Locations().Block).
 			Because("An apply never replaces a source. Restore the declaration, or declare the new stream under another name."))
 	}
-	if table := d.live.Relation(node.Relation); table != nil {
-		if live, declared := spellColumns(table.Columns), spellColumns(warehouse.LandingColumns()); live != declared {
-			refuse("set of landing columns", live, declared)
+	if table := live.Relation(node.Relation); table != nil {
+		if is, declared := spellColumns(table.Columns), spellColumns(warehouse.LandingColumns()); is != declared {
+			refuse("set of landing columns", is, declared)
+		} else if declared := StreamOf(node, landing); table.Mark != nil && table.Mark.Stream != declared {
+			refuse("stream", cmp.Or(table.Mark.Stream, readByWarehouse), cmp.Or(declared, readByWarehouse))
 		} else if table.Mark != nil && table.Mark.Declared != node.Digest() {
-			d.warnSourceDiffers(node, "ttl")
+			findings.Add(sourceDiffers(node, "ttl"))
 		}
 	}
-	if feed := d.live.Relation(node.Feed); feed != nil && feed.Target != node.Relation {
+	if feed := live.Relation(node.Feed); feed != nil && feed.Target != node.Relation {
 		refuse("relation named "+node.Feed.Name, "not a view that fills "+node.Relation.Name, "one")
 	}
-	consumer := d.live.Relation(node.Consumer)
+	consumer := live.Relation(node.Consumer)
 	switch {
 	case consumer == nil:
 	case landing.Consumer == nil:
@@ -81,15 +87,26 @@ func (d *draft) checkLiveSource(node *graph.Node, landing source.Landing) {
 			if slices.Contains(landing.Identity, name) {
 				refuse(name, fmt.Sprintf("%q", ValueOf(consumer.Settings, name)), fmt.Sprintf("%q", ValueOf(landing.Consumer.Settings, name)))
 			} else {
-				d.warnSourceDiffers(node, name)
+				findings.Add(sourceDiffers(node, name))
 			}
 		}
 	}
+	return findings.Diagnostics
 }
 
-func (d *draft) warnSourceDiffers(node *graph.Node, what string) {
-	d.report(finding.Warning(finding.SourceDrift, "the live %s has another %s than the project declares", node, what).
-		At(node.Locations().Of(what)).Because("An apply never changes a source, so the live one stays as it is."))
+const readByWarehouse = "one that the warehouse reads itself"
+
+// StreamOf returns what a landing table's mark says of a source that stb reads, and "" for another.
+func StreamOf(node *graph.Node, landing source.Landing) string {
+	if landing.Consumer != nil {
+		return ""
+	}
+	return strings.TrimSpace(node.Source.Plugin.Name + " " + landing.Stream)
+}
+
+func sourceDiffers(node *graph.Node, what string) finding.Finding {
+	return finding.Warning(finding.SourceDrift, "the live %s has another %s than the project declares", node, what).
+		At(node.Locations().Of(what)).Because("An apply never changes a source, so the live one stays as it is.")
 }
 
 // differingSettings names the settings that differ. Secrets cannot be read back.

@@ -84,6 +84,7 @@ func (d *draft) addSources() {
 		missing := func(name warehouse.Name) bool { return node.Kind == graph.Managed && d.live.Relation(name) == nil }
 		if missing(node.Relation) {
 			op := warehouse.CreateLanding{Name: node.Relation, TTL: node.Source.TTL, Mark: d.mark(node, warehouse.RoleLanding)}
+			op.Mark.Stream = StreamOf(node, d.landings[node])
 			tables = append(tables, d.step(Create, node, op.Name, warehouse.KindTable, op))
 		}
 		consumer := d.landings[node].Consumer

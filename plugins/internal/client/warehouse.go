@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/grpc"
+
 	"github.com/streambuild/stb/plugins/internal/wire"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/sqltext"
@@ -169,31 +171,10 @@ func (w remoteWarehouse) Execute(ctx context.Context, owner string, op warehouse
 }
 
 func (w remoteWarehouse) Query(ctx context.Context, database string, query sqltext.Query, emit func(warehouse.Rows) error) error {
-	wanted, stop := context.WithCancel(ctx)
-	defer stop()
-	var stopped error
-	err := w.call(wanted, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) error {
-		stream, err := c.Query(ctx, &pb.QueryRequest{Instance: handle, Database: []byte(database), Query: wire.EncodeQuery(query)})
-		if err != nil {
-			return err
-		}
-		// Unwanted batches are still received: the plugin's last word is behind them.
-		return receive(stream, func(m *pb.QueryResponse) {
-			if stopped == nil {
-				stopped = wanted.Err()
-			}
-			if stopped == nil {
-				stopped = emit(wire.DecodeRows(m.GetBatch()))
-			}
-			if stopped != nil {
-				stop()
-			}
-		})
-	})
-	if stopped != nil {
-		return stopped
+	open := func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (grpc.ServerStreamingClient[pb.QueryResponse], error) {
+		return c.Query(ctx, &pb.QueryRequest{Instance: handle, Database: []byte(database), Query: wire.EncodeQuery(query)})
 	}
-	return err
+	return relay(ctx, w.instance, open, func(m *pb.QueryResponse) error { return emit(wire.DecodeRows(m.GetBatch())) })
 }
 
 func (w remoteWarehouse) Ownerships(ctx context.Context, database string) ([]warehouse.Ownership, error) {
@@ -206,6 +187,20 @@ func (w remoteWarehouse) Ownerships(ctx context.Context, database string) ([]war
 func (w remoteWarehouse) Own(ctx context.Context, database string, entries []warehouse.Ownership) error {
 	_, err := ask(ctx, w.instance, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (*pb.OwnResponse, error) {
 		return c.Own(ctx, &pb.OwnRequest{Instance: handle, Database: []byte(database), Entries: wire.Each(entries, wire.EncodeOwnership)})
+	})
+	return err
+}
+
+func (w remoteWarehouse) Bookmarks(ctx context.Context, landing warehouse.Name) ([]warehouse.Bookmark, error) {
+	r, err := ask(ctx, w.instance, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (*pb.BookmarksResponse, error) {
+		return c.Bookmarks(ctx, &pb.BookmarksRequest{Instance: handle, Landing: wire.EncodeName(landing)})
+	})
+	return wire.Each(r.GetBookmarks(), wire.DecodeBookmark), err
+}
+
+func (w remoteWarehouse) Land(ctx context.Context, landing warehouse.Name, delivery warehouse.Delivery) error {
+	_, err := ask(ctx, w.instance, func(ctx context.Context, c pb.WarehouseServiceClient, handle uint64) (*pb.LandResponse, error) {
+		return c.Land(ctx, &pb.LandRequest{Instance: handle, Landing: wire.EncodeName(landing), Delivery: wire.EncodeDelivery(delivery)})
 	})
 	return err
 }

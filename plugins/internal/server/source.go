@@ -39,3 +39,23 @@ func (s sourceService) Offsets(ctx context.Context, r *pb.OffsetsRequest) (*pb.O
 		return &pb.OffsetsResponse{Partitions: wire.Each(offsets, wire.EncodeOffsets)}, err
 	})
 }
+
+func (s sourceService) Read(r *pb.ReadRequest, stream pb.SourceService_ReadServer) error {
+	src, err := s.server.instance(r)
+	if err != nil {
+		return err
+	}
+	ctx := stream.Context()
+	return src.Read(ctx, wire.DecodeReading(r.GetReading()), func(batch source.Batch) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return stream.Send(&pb.ReadResponse{Batch: wire.EncodeBatch(batch)})
+	})
+}
+
+func (s sourceService) Commit(ctx context.Context, r *pb.CommitRequest) (*pb.CommitResponse, error) {
+	return answer(s.server, r, func(port source.Source) (*pb.CommitResponse, error) {
+		return &pb.CommitResponse{}, port.Commit(ctx, wire.DecodeScope(r.GetScope()), wire.Each(r.GetLanded(), wire.DecodeBookmark))
+	})
+}

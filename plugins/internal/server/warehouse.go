@@ -166,3 +166,16 @@ func (s warehouseService) Own(ctx context.Context, r *pb.OwnRequest) (*pb.OwnRes
 		return &pb.OwnResponse{}, port.Own(ctx, string(r.GetDatabase()), wire.Each(r.GetEntries(), wire.DecodeOwnership))
 	})
 }
+
+func (s warehouseService) Bookmarks(ctx context.Context, r *pb.BookmarksRequest) (*pb.BookmarksResponse, error) {
+	return answer(s.server, r, func(port warehouse.Warehouse) (*pb.BookmarksResponse, error) {
+		bookmarks, err := port.Bookmarks(ctx, wire.DecodeName(r.GetLanding()))
+		return &pb.BookmarksResponse{Bookmarks: wire.Each(bookmarks, wire.EncodeBookmark)}, err
+	})
+}
+
+func (s warehouseService) Land(ctx context.Context, r *pb.LandRequest) (*pb.LandResponse, error) {
+	return answer(s.server, r, func(port warehouse.Warehouse) (*pb.LandResponse, error) {
+		return &pb.LandResponse{}, port.Land(ctx, wire.DecodeName(r.GetLanding()), wire.DecodeDelivery(r.GetDelivery()))
+	})
+}

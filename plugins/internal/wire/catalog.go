@@ -97,6 +97,7 @@ func encodeMark(v warehouse.Mark) *pb.Mark {
 		Declared:    []byte(v.Declared),
 		Built:       []byte(v.Built),
 		Description: []byte(v.Description),
+		Stream:      []byte(v.Stream),
 	}
 }
 
@@ -112,6 +113,7 @@ func decodeMark(m *pb.Mark) warehouse.Mark {
 		Declared:    string(m.GetDeclared()),
 		Built:       string(m.GetBuilt()),
 		Description: string(m.GetDescription()),
+		Stream:      string(m.GetStream()),
 	}
 }
 

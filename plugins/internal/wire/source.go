@@ -21,7 +21,7 @@ func DecodeScope(m *pb.Scope) source.Scope {
 
 // EncodeLanding returns the message for a source.Landing.
 func EncodeLanding(v source.Landing) *pb.Landing {
-	return &pb.Landing{Consumer: EncodeOptional(v.Consumer, encodeConsumer), Identity: encodeTexts(v.Identity)}
+	return &pb.Landing{Consumer: EncodeOptional(v.Consumer, encodeConsumer), Identity: encodeTexts(v.Identity), Stream: []byte(v.Stream)}
 }
 
 // DecodeLanding is the inverse of EncodeLanding.
@@ -29,6 +29,7 @@ func DecodeLanding(m *pb.Landing) source.Landing {
 	return source.Landing{
 		Consumer: DecodeOptional(m.GetConsumer(), decodeConsumer),
 		Identity: decodeTexts(m.GetIdentity()),
+		Stream:   string(m.GetStream()),
 	}
 }
 
@@ -44,5 +45,45 @@ func DecodeOffsets(m *pb.Offsets) source.Offsets {
 		Oldest:    m.GetOldest(),
 		Next:      m.GetNext(),
 		Committed: m.GetCommitted(),
+	}
+}
+
+// EncodeReading returns the message for a source.ReadRequest.
+func EncodeReading(v source.ReadRequest) *pb.Reading {
+	return &pb.Reading{
+		Scope:       EncodeScope(v.Scope),
+		From:        Each(v.From, EncodeBookmark),
+		Once:        v.Once,
+		SkipMissing: v.SkipMissing,
+	}
+}
+
+// DecodeReading is the inverse of EncodeReading.
+func DecodeReading(m *pb.Reading) source.ReadRequest {
+	return source.ReadRequest{
+		Scope:       DecodeScope(m.GetScope()),
+		From:        Each(m.GetFrom(), DecodeBookmark),
+		Once:        m.GetOnce(),
+		SkipMissing: m.GetSkipMissing(),
+	}
+}
+
+// EncodeBatch returns the message for a source.Batch.
+func EncodeBatch(v source.Batch) *pb.Batch {
+	return &pb.Batch{
+		Records: EncodeRecords(v.Records),
+		States:  v.States,
+		Lag:     v.Lag,
+		Notice:  []byte(v.Notice),
+	}
+}
+
+// DecodeBatch is the inverse of EncodeBatch.
+func DecodeBatch(m *pb.Batch) source.Batch {
+	return source.Batch{
+		Records: DecodeRecords(m.GetRecords()),
+		States:  m.GetStates(),
+		Lag:     m.GetLag(),
+		Notice:  string(m.GetNotice()),
 	}
 }

@@ -357,8 +357,10 @@ type Mark struct {
 	// A digest of the declaration that the relation was made from.
 	Declared []byte `protobuf:"bytes,8,opt,name=declared,proto3" json:"declared,omitempty"`
 	// A digest of the live table and its feed when they became complete.
-	Built         []byte `protobuf:"bytes,9,opt,name=built,proto3" json:"built,omitempty"`
-	Description   []byte `protobuf:"bytes,10,opt,name=description,proto3" json:"description,omitempty"`
+	Built       []byte `protobuf:"bytes,9,opt,name=built,proto3" json:"built,omitempty"`
+	Description []byte `protobuf:"bytes,10,opt,name=description,proto3" json:"description,omitempty"`
+	// On the landing table of a source that stb reads, which stream it holds.
+	Stream        []byte `protobuf:"bytes,11,opt,name=stream,proto3" json:"stream,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -459,6 +461,13 @@ func (x *Mark) GetBuilt() []byte {
 func (x *Mark) GetDescription() []byte {
 	if x != nil {
 		return x.Description
+	}
+	return nil
+}
+
+func (x *Mark) GetStream() []byte {
+	if x != nil {
+		return x.Stream
 	}
 	return nil
 }
@@ -722,7 +731,7 @@ const file_stb_v1_catalog_proto_rawDesc = "" +
 	"\x06target\x18\r \x01(\v2\f.stb.v1.NameR\x06target\x12\x12\n" +
 	"\x04rows\x18\x0e \x01(\x03R\x04rows\x12\x14\n" +
 	"\x05bytes\x18\x0f \x01(\x03R\x05bytes\x12\x14\n" +
-	"\x05parts\x18\x10 \x01(\x03R\x05parts\"\xab\x02\n" +
+	"\x05parts\x18\x10 \x01(\x03R\x05parts\"\xc3\x02\n" +
 	"\x04Mark\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x03R\x06format\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x1a\n" +
@@ -735,7 +744,8 @@ const file_stb_v1_catalog_proto_rawDesc = "" +
 	"\bdeclared\x18\b \x01(\fR\bdeclared\x12\x14\n" +
 	"\x05built\x18\t \x01(\fR\x05built\x12 \n" +
 	"\vdescription\x18\n" +
-	" \x01(\fR\vdescription\"\x91\x02\n" +
+	" \x01(\fR\vdescription\x12\x16\n" +
+	"\x06stream\x18\v \x01(\fR\x06stream\"\x91\x02\n" +
 	"\x05Table\x12 \n" +
 	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\x12(\n" +
 	"\acolumns\x18\x02 \x03(\v2\x0e.stb.v1.ColumnR\acolumns\x12'\n" +

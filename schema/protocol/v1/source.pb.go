@@ -360,7 +360,9 @@ type Landing struct {
 	// Set if the warehouse reads the stream itself.
 	Consumer *Consumer `protobuf:"bytes,1,opt,name=consumer,proto3" json:"consumer,omitempty"`
 	// The names of the consumer's settings that decide which messages it reads.
-	Identity      [][]byte `protobuf:"bytes,2,rep,name=identity,proto3" json:"identity,omitempty"`
+	Identity [][]byte `protobuf:"bytes,2,rep,name=identity,proto3" json:"identity,omitempty"`
+	// Without a consumer, which stream the offsets of Read count in.
+	Stream        []byte `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +407,13 @@ func (x *Landing) GetConsumer() *Consumer {
 func (x *Landing) GetIdentity() [][]byte {
 	if x != nil {
 		return x.Identity
+	}
+	return nil
+}
+
+func (x *Landing) GetStream() []byte {
+	if x != nil {
+		return x.Stream
 	}
 	return nil
 }
@@ -481,11 +490,341 @@ func (x *Offsets) GetCommitted() int64 {
 	return 0
 }
 
+type ReadRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Reading       *Reading               `protobuf:"bytes,2,opt,name=reading,proto3" json:"reading,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadRequest) Reset() {
+	*x = ReadRequest{}
+	mi := &file_stb_v1_source_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadRequest) ProtoMessage() {}
+
+func (x *ReadRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_source_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadRequest.ProtoReflect.Descriptor instead.
+func (*ReadRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_source_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ReadRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *ReadRequest) GetReading() *Reading {
+	if x != nil {
+		return x.Reading
+	}
+	return nil
+}
+
+type ReadResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Batch         *Batch                 `protobuf:"bytes,1,opt,name=batch,proto3" json:"batch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadResponse) Reset() {
+	*x = ReadResponse{}
+	mi := &file_stb_v1_source_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadResponse) ProtoMessage() {}
+
+func (x *ReadResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_source_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadResponse.ProtoReflect.Descriptor instead.
+func (*ReadResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_source_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReadResponse) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+type CommitRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Scope         *Scope                 `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
+	Landed        []*Bookmark            `protobuf:"bytes,3,rep,name=landed,proto3" json:"landed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CommitRequest) Reset() {
+	*x = CommitRequest{}
+	mi := &file_stb_v1_source_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CommitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CommitRequest) ProtoMessage() {}
+
+func (x *CommitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_source_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CommitRequest.ProtoReflect.Descriptor instead.
+func (*CommitRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_source_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *CommitRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *CommitRequest) GetScope() *Scope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *CommitRequest) GetLanded() []*Bookmark {
+	if x != nil {
+		return x.Landed
+	}
+	return nil
+}
+
+type CommitResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CommitResponse) Reset() {
+	*x = CommitResponse{}
+	mi := &file_stb_v1_source_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CommitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CommitResponse) ProtoMessage() {}
+
+func (x *CommitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_source_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CommitResponse.ProtoReflect.Descriptor instead.
+func (*CommitResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_source_proto_rawDescGZIP(), []int{12}
+}
+
+// Reading says where a read begins and ends.
+type Reading struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scope         *Scope                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	From          []*Bookmark            `protobuf:"bytes,2,rep,name=from,proto3" json:"from,omitempty"`
+	Once          bool                   `protobuf:"varint,3,opt,name=once,proto3" json:"once,omitempty"`
+	SkipMissing   bool                   `protobuf:"varint,4,opt,name=skip_missing,json=skipMissing,proto3" json:"skip_missing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reading) Reset() {
+	*x = Reading{}
+	mi := &file_stb_v1_source_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reading) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reading) ProtoMessage() {}
+
+func (x *Reading) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_source_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reading.ProtoReflect.Descriptor instead.
+func (*Reading) Descriptor() ([]byte, []int) {
+	return file_stb_v1_source_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Reading) GetScope() *Scope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *Reading) GetFrom() []*Bookmark {
+	if x != nil {
+		return x.From
+	}
+	return nil
+}
+
+func (x *Reading) GetOnce() bool {
+	if x != nil {
+		return x.Once
+	}
+	return false
+}
+
+func (x *Reading) GetSkipMissing() bool {
+	if x != nil {
+		return x.SkipMissing
+	}
+	return false
+}
+
+// Batch is some records, which land whole or not at all.
+type Batch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Records       *Records               `protobuf:"bytes,1,opt,name=records,proto3" json:"records,omitempty"`
+	States        map[int32][]byte       `protobuf:"bytes,2,rep,name=states,proto3" json:"states,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Lag           int64                  `protobuf:"varint,3,opt,name=lag,proto3" json:"lag,omitempty"`
+	Notice        []byte                 `protobuf:"bytes,4,opt,name=notice,proto3" json:"notice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Batch) Reset() {
+	*x = Batch{}
+	mi := &file_stb_v1_source_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Batch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Batch) ProtoMessage() {}
+
+func (x *Batch) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_source_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Batch.ProtoReflect.Descriptor instead.
+func (*Batch) Descriptor() ([]byte, []int) {
+	return file_stb_v1_source_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Batch) GetRecords() *Records {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Batch) GetStates() map[int32][]byte {
+	if x != nil {
+		return x.States
+	}
+	return nil
+}
+
+func (x *Batch) GetLag() int64 {
+	if x != nil {
+		return x.Lag
+	}
+	return 0
+}
+
+func (x *Batch) GetNotice() []byte {
+	if x != nil {
+		return x.Notice
+	}
+	return nil
+}
+
 var File_stb_v1_source_proto protoreflect.FileDescriptor
 
 const file_stb_v1_source_proto_rawDesc = "" +
 	"\n" +
-	"\x13stb/v1/source.proto\x12\x06stb.v1\x1a\x14stb/v1/catalog.proto\"Q\n" +
+	"\x13stb/v1/source.proto\x12\x06stb.v1\x1a\x14stb/v1/catalog.proto\x1a\x14stb/v1/records.proto\"Q\n" +
 	"\x0eLandingRequest\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12#\n" +
 	"\x05scope\x18\x02 \x01(\v2\r.stb.v1.ScopeR\x05scope\"<\n" +
@@ -504,19 +843,45 @@ const file_stb_v1_source_proto_rawDesc = "" +
 	"\x05Scope\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\fR\aproject\x12\x1a\n" +
 	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12\x16\n" +
-	"\x06source\x18\x03 \x01(\fR\x06source\"S\n" +
+	"\x06source\x18\x03 \x01(\fR\x06source\"k\n" +
 	"\aLanding\x12,\n" +
 	"\bconsumer\x18\x01 \x01(\v2\x10.stb.v1.ConsumerR\bconsumer\x12\x1a\n" +
-	"\bidentity\x18\x02 \x03(\fR\bidentity\"q\n" +
+	"\bidentity\x18\x02 \x03(\fR\bidentity\x12\x16\n" +
+	"\x06stream\x18\x03 \x01(\fR\x06stream\"q\n" +
 	"\aOffsets\x12\x1c\n" +
 	"\tpartition\x18\x01 \x01(\x05R\tpartition\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x12\n" +
 	"\x04next\x18\x03 \x01(\x03R\x04next\x12\x1c\n" +
-	"\tcommitted\x18\x04 \x01(\x03R\tcommitted2\xbd\x01\n" +
+	"\tcommitted\x18\x04 \x01(\x03R\tcommitted\"T\n" +
+	"\vReadRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12)\n" +
+	"\areading\x18\x02 \x01(\v2\x0f.stb.v1.ReadingR\areading\"3\n" +
+	"\fReadResponse\x12#\n" +
+	"\x05batch\x18\x01 \x01(\v2\r.stb.v1.BatchR\x05batch\"z\n" +
+	"\rCommitRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12#\n" +
+	"\x05scope\x18\x02 \x01(\v2\r.stb.v1.ScopeR\x05scope\x12(\n" +
+	"\x06landed\x18\x03 \x03(\v2\x10.stb.v1.BookmarkR\x06landed\"\x10\n" +
+	"\x0eCommitResponse\"\x8b\x01\n" +
+	"\aReading\x12#\n" +
+	"\x05scope\x18\x01 \x01(\v2\r.stb.v1.ScopeR\x05scope\x12$\n" +
+	"\x04from\x18\x02 \x03(\v2\x10.stb.v1.BookmarkR\x04from\x12\x12\n" +
+	"\x04once\x18\x03 \x01(\bR\x04once\x12!\n" +
+	"\fskip_missing\x18\x04 \x01(\bR\vskipMissing\"\xca\x01\n" +
+	"\x05Batch\x12)\n" +
+	"\arecords\x18\x01 \x01(\v2\x0f.stb.v1.RecordsR\arecords\x121\n" +
+	"\x06states\x18\x02 \x03(\v2\x19.stb.v1.Batch.StatesEntryR\x06states\x12\x10\n" +
+	"\x03lag\x18\x03 \x01(\x03R\x03lag\x12\x16\n" +
+	"\x06notice\x18\x04 \x01(\fR\x06notice\x1a9\n" +
+	"\vStatesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x012\xab\x02\n" +
 	"\rSourceService\x12:\n" +
 	"\aLanding\x12\x16.stb.v1.LandingRequest\x1a\x17.stb.v1.LandingResponse\x124\n" +
 	"\x05Check\x12\x14.stb.v1.CheckRequest\x1a\x15.stb.v1.CheckResponse\x12:\n" +
-	"\aOffsets\x12\x16.stb.v1.OffsetsRequest\x1a\x17.stb.v1.OffsetsResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	"\aOffsets\x12\x16.stb.v1.OffsetsRequest\x1a\x17.stb.v1.OffsetsResponse\x123\n" +
+	"\x04Read\x12\x13.stb.v1.ReadRequest\x1a\x14.stb.v1.ReadResponse0\x01\x127\n" +
+	"\x06Commit\x12\x15.stb.v1.CommitRequest\x1a\x16.stb.v1.CommitResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_source_proto_rawDescOnce sync.Once
@@ -530,7 +895,7 @@ func file_stb_v1_source_proto_rawDescGZIP() []byte {
 	return file_stb_v1_source_proto_rawDescData
 }
 
-var file_stb_v1_source_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_stb_v1_source_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_stb_v1_source_proto_goTypes = []any{
 	(*LandingRequest)(nil),  // 0: stb.v1.LandingRequest
 	(*LandingResponse)(nil), // 1: stb.v1.LandingResponse
@@ -541,25 +906,46 @@ var file_stb_v1_source_proto_goTypes = []any{
 	(*Scope)(nil),           // 6: stb.v1.Scope
 	(*Landing)(nil),         // 7: stb.v1.Landing
 	(*Offsets)(nil),         // 8: stb.v1.Offsets
-	(*Consumer)(nil),        // 9: stb.v1.Consumer
+	(*ReadRequest)(nil),     // 9: stb.v1.ReadRequest
+	(*ReadResponse)(nil),    // 10: stb.v1.ReadResponse
+	(*CommitRequest)(nil),   // 11: stb.v1.CommitRequest
+	(*CommitResponse)(nil),  // 12: stb.v1.CommitResponse
+	(*Reading)(nil),         // 13: stb.v1.Reading
+	(*Batch)(nil),           // 14: stb.v1.Batch
+	nil,                     // 15: stb.v1.Batch.StatesEntry
+	(*Consumer)(nil),        // 16: stb.v1.Consumer
+	(*Bookmark)(nil),        // 17: stb.v1.Bookmark
+	(*Records)(nil),         // 18: stb.v1.Records
 }
 var file_stb_v1_source_proto_depIdxs = []int32{
-	6, // 0: stb.v1.LandingRequest.scope:type_name -> stb.v1.Scope
-	7, // 1: stb.v1.LandingResponse.landing:type_name -> stb.v1.Landing
-	6, // 2: stb.v1.OffsetsRequest.scope:type_name -> stb.v1.Scope
-	8, // 3: stb.v1.OffsetsResponse.partitions:type_name -> stb.v1.Offsets
-	9, // 4: stb.v1.Landing.consumer:type_name -> stb.v1.Consumer
-	0, // 5: stb.v1.SourceService.Landing:input_type -> stb.v1.LandingRequest
-	2, // 6: stb.v1.SourceService.Check:input_type -> stb.v1.CheckRequest
-	4, // 7: stb.v1.SourceService.Offsets:input_type -> stb.v1.OffsetsRequest
-	1, // 8: stb.v1.SourceService.Landing:output_type -> stb.v1.LandingResponse
-	3, // 9: stb.v1.SourceService.Check:output_type -> stb.v1.CheckResponse
-	5, // 10: stb.v1.SourceService.Offsets:output_type -> stb.v1.OffsetsResponse
-	8, // [8:11] is the sub-list for method output_type
-	5, // [5:8] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	6,  // 0: stb.v1.LandingRequest.scope:type_name -> stb.v1.Scope
+	7,  // 1: stb.v1.LandingResponse.landing:type_name -> stb.v1.Landing
+	6,  // 2: stb.v1.OffsetsRequest.scope:type_name -> stb.v1.Scope
+	8,  // 3: stb.v1.OffsetsResponse.partitions:type_name -> stb.v1.Offsets
+	16, // 4: stb.v1.Landing.consumer:type_name -> stb.v1.Consumer
+	13, // 5: stb.v1.ReadRequest.reading:type_name -> stb.v1.Reading
+	14, // 6: stb.v1.ReadResponse.batch:type_name -> stb.v1.Batch
+	6,  // 7: stb.v1.CommitRequest.scope:type_name -> stb.v1.Scope
+	17, // 8: stb.v1.CommitRequest.landed:type_name -> stb.v1.Bookmark
+	6,  // 9: stb.v1.Reading.scope:type_name -> stb.v1.Scope
+	17, // 10: stb.v1.Reading.from:type_name -> stb.v1.Bookmark
+	18, // 11: stb.v1.Batch.records:type_name -> stb.v1.Records
+	15, // 12: stb.v1.Batch.states:type_name -> stb.v1.Batch.StatesEntry
+	0,  // 13: stb.v1.SourceService.Landing:input_type -> stb.v1.LandingRequest
+	2,  // 14: stb.v1.SourceService.Check:input_type -> stb.v1.CheckRequest
+	4,  // 15: stb.v1.SourceService.Offsets:input_type -> stb.v1.OffsetsRequest
+	9,  // 16: stb.v1.SourceService.Read:input_type -> stb.v1.ReadRequest
+	11, // 17: stb.v1.SourceService.Commit:input_type -> stb.v1.CommitRequest
+	1,  // 18: stb.v1.SourceService.Landing:output_type -> stb.v1.LandingResponse
+	3,  // 19: stb.v1.SourceService.Check:output_type -> stb.v1.CheckResponse
+	5,  // 20: stb.v1.SourceService.Offsets:output_type -> stb.v1.OffsetsResponse
+	10, // 21: stb.v1.SourceService.Read:output_type -> stb.v1.ReadResponse
+	12, // 22: stb.v1.SourceService.Commit:output_type -> stb.v1.CommitResponse
+	18, // [18:23] is the sub-list for method output_type
+	13, // [13:18] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_source_proto_init() }
@@ -568,13 +954,14 @@ func file_stb_v1_source_proto_init() {
 		return
 	}
 	file_stb_v1_catalog_proto_init()
+	file_stb_v1_records_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_source_proto_rawDesc), len(file_stb_v1_source_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,13 +22,15 @@ const (
 	SourceService_Landing_FullMethodName = "/stb.v1.SourceService/Landing"
 	SourceService_Check_FullMethodName   = "/stb.v1.SourceService/Check"
 	SourceService_Offsets_FullMethodName = "/stb.v1.SourceService/Offsets"
+	SourceService_Read_FullMethodName    = "/stb.v1.SourceService/Read"
+	SourceService_Commit_FullMethodName  = "/stb.v1.SourceService/Commit"
 )
 
 // SourceServiceClient is the client API for SourceService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// SourceService is the port to a stream of messages. No call here creates or
+// SourceService is the port to a stream of messages. No call but Commit
 // changes anything on the other side.
 type SourceServiceClient interface {
 	// Landing says how messages reach the warehouse. It connects to nothing.
@@ -37,6 +39,10 @@ type SourceServiceClient interface {
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
 	// Offsets reports each partition, in rising order.
 	Offsets(ctx context.Context, in *OffsetsRequest, opts ...grpc.CallOption) (*OffsetsResponse, error)
+	// Read sends the records after the bookmarks, and then waits for more.
+	Read(ctx context.Context, in *ReadRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReadResponse], error)
+	// Commit tells the other side how far the stream has landed.
+	Commit(ctx context.Context, in *CommitRequest, opts ...grpc.CallOption) (*CommitResponse, error)
 }
 
 type sourceServiceClient struct {
@@ -77,11 +83,40 @@ func (c *sourceServiceClient) Offsets(ctx context.Context, in *OffsetsRequest, o
 	return out, nil
 }
 
+func (c *sourceServiceClient) Read(ctx context.Context, in *ReadRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReadResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &SourceService_ServiceDesc.Streams[0], SourceService_Read_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ReadRequest, ReadResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type SourceService_ReadClient = grpc.ServerStreamingClient[ReadResponse]
+
+func (c *sourceServiceClient) Commit(ctx context.Context, in *CommitRequest, opts ...grpc.CallOption) (*CommitResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CommitResponse)
+	err := c.cc.Invoke(ctx, SourceService_Commit_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // SourceServiceServer is the server API for SourceService service.
 // All implementations must embed UnimplementedSourceServiceServer
 // for forward compatibility.
 //
-// SourceService is the port to a stream of messages. No call here creates or
+// SourceService is the port to a stream of messages. No call but Commit
 // changes anything on the other side.
 type SourceServiceServer interface {
 	// Landing says how messages reach the warehouse. It connects to nothing.
@@ -90,6 +125,10 @@ type SourceServiceServer interface {
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
 	// Offsets reports each partition, in rising order.
 	Offsets(context.Context, *OffsetsRequest) (*OffsetsResponse, error)
+	// Read sends the records after the bookmarks, and then waits for more.
+	Read(*ReadRequest, grpc.ServerStreamingServer[ReadResponse]) error
+	// Commit tells the other side how far the stream has landed.
+	Commit(context.Context, *CommitRequest) (*CommitResponse, error)
 	mustEmbedUnimplementedSourceServiceServer()
 }
 
@@ -108,6 +147,12 @@ func (UnimplementedSourceServiceServer) Check(context.Context, *CheckRequest) (*
 }
 func (UnimplementedSourceServiceServer) Offsets(context.Context, *OffsetsRequest) (*OffsetsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Offsets not implemented")
+}
+func (UnimplementedSourceServiceServer) Read(*ReadRequest, grpc.ServerStreamingServer[ReadResponse]) error {
+	return status.Error(codes.Unimplemented, "method Read not implemented")
+}
+func (UnimplementedSourceServiceServer) Commit(context.Context, *CommitRequest) (*CommitResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Commit not implemented")
 }
 func (UnimplementedSourceServiceServer) mustEmbedUnimplementedSourceServiceServer() {}
 func (UnimplementedSourceServiceServer) testEmbeddedByValue()                       {}
@@ -184,6 +229,35 @@ func _SourceService_Offsets_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SourceService_Read_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ReadRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(SourceServiceServer).Read(m, &grpc.GenericServerStream[ReadRequest, ReadResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type SourceService_ReadServer = grpc.ServerStreamingServer[ReadResponse]
+
+func _SourceService_Commit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CommitRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SourceServiceServer).Commit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SourceService_Commit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SourceServiceServer).Commit(ctx, req.(*CommitRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // SourceService_ServiceDesc is the grpc.ServiceDesc for SourceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -203,7 +277,17 @@ var SourceService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Offsets",
 			Handler:    _SourceService_Offsets_Handler,
 		},
+		{
+			MethodName: "Commit",
+			Handler:    _SourceService_Commit_Handler,
+		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Read",
+			Handler:       _SourceService_Read_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "stb/v1/source.proto",
 }

@@ -2179,11 +2179,203 @@ func (x *Ownership) GetDropped() bool {
 	return false
 }
 
+type BookmarksRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Landing       *Name                  `protobuf:"bytes,2,opt,name=landing,proto3" json:"landing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BookmarksRequest) Reset() {
+	*x = BookmarksRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BookmarksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BookmarksRequest) ProtoMessage() {}
+
+func (x *BookmarksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BookmarksRequest.ProtoReflect.Descriptor instead.
+func (*BookmarksRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *BookmarksRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *BookmarksRequest) GetLanding() *Name {
+	if x != nil {
+		return x.Landing
+	}
+	return nil
+}
+
+type BookmarksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Bookmarks     []*Bookmark            `protobuf:"bytes,1,rep,name=bookmarks,proto3" json:"bookmarks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BookmarksResponse) Reset() {
+	*x = BookmarksResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BookmarksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BookmarksResponse) ProtoMessage() {}
+
+func (x *BookmarksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BookmarksResponse.ProtoReflect.Descriptor instead.
+func (*BookmarksResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *BookmarksResponse) GetBookmarks() []*Bookmark {
+	if x != nil {
+		return x.Bookmarks
+	}
+	return nil
+}
+
+type LandRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Landing       *Name                  `protobuf:"bytes,2,opt,name=landing,proto3" json:"landing,omitempty"`
+	Delivery      *Delivery              `protobuf:"bytes,3,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LandRequest) Reset() {
+	*x = LandRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LandRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LandRequest) ProtoMessage() {}
+
+func (x *LandRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LandRequest.ProtoReflect.Descriptor instead.
+func (*LandRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *LandRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *LandRequest) GetLanding() *Name {
+	if x != nil {
+		return x.Landing
+	}
+	return nil
+}
+
+func (x *LandRequest) GetDelivery() *Delivery {
+	if x != nil {
+		return x.Delivery
+	}
+	return nil
+}
+
+type LandResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LandResponse) Reset() {
+	*x = LandResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LandResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LandResponse) ProtoMessage() {}
+
+func (x *LandResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LandResponse.ProtoReflect.Descriptor instead.
+func (*LandResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{44}
+}
+
 var File_stb_v1_warehouse_proto protoreflect.FileDescriptor
 
 const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\n" +
-	"\x16stb/v1/warehouse.proto\x12\x06stb.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x0fstb/v1/op.proto\x1a\x10stb/v1/sql.proto\"k\n" +
+	"\x16stb/v1/warehouse.proto\x12\x06stb.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x0fstb/v1/op.proto\x1a\x14stb/v1/records.proto\x1a\x10stb/v1/sql.proto\"k\n" +
 	"\x0fSnapshotRequest\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x1a\n" +
 	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12 \n" +
@@ -2317,7 +2509,17 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\asubject\x18\x06 \x01(\fR\asubject\x12\x12\n" +
 	"\x04role\x18\a \x01(\fR\x04role\x12\x10\n" +
 	"\x03run\x18\b \x01(\fR\x03run\x12\x18\n" +
-	"\adropped\x18\t \x01(\bR\adropped2\xec\b\n" +
+	"\adropped\x18\t \x01(\bR\adropped\"V\n" +
+	"\x10BookmarksRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12&\n" +
+	"\alanding\x18\x02 \x01(\v2\f.stb.v1.NameR\alanding\"C\n" +
+	"\x11BookmarksResponse\x12.\n" +
+	"\tbookmarks\x18\x01 \x03(\v2\x10.stb.v1.BookmarkR\tbookmarks\"\x7f\n" +
+	"\vLandRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12&\n" +
+	"\alanding\x18\x02 \x01(\v2\f.stb.v1.NameR\alanding\x12,\n" +
+	"\bdelivery\x18\x03 \x01(\v2\x10.stb.v1.DeliveryR\bdelivery\"\x0e\n" +
+	"\fLandResponse2\xe1\t\n" +
 	"\x10WarehouseService\x12=\n" +
 	"\bSnapshot\x12\x17.stb.v1.SnapshotRequest\x1a\x18.stb.v1.SnapshotResponse\x12L\n" +
 	"\rDescribeQuery\x12\x1c.stb.v1.DescribeQueryRequest\x1a\x1d.stb.v1.DescribeQueryResponse\x12C\n" +
@@ -2338,7 +2540,9 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\bRemember\x12\x17.stb.v1.RememberRequest\x1a\x18.stb.v1.RememberResponse\x12C\n" +
 	"\n" +
 	"Ownerships\x12\x19.stb.v1.OwnershipsRequest\x1a\x1a.stb.v1.OwnershipsResponse\x12.\n" +
-	"\x03Own\x12\x12.stb.v1.OwnRequest\x1a\x13.stb.v1.OwnResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	"\x03Own\x12\x12.stb.v1.OwnRequest\x1a\x13.stb.v1.OwnResponse\x12@\n" +
+	"\tBookmarks\x12\x18.stb.v1.BookmarksRequest\x1a\x19.stb.v1.BookmarksResponse\x121\n" +
+	"\x04Land\x12\x13.stb.v1.LandRequest\x1a\x14.stb.v1.LandResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_warehouse_proto_rawDescOnce sync.Once
@@ -2352,7 +2556,7 @@ func file_stb_v1_warehouse_proto_rawDescGZIP() []byte {
 	return file_stb_v1_warehouse_proto_rawDescData
 }
 
-var file_stb_v1_warehouse_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
+var file_stb_v1_warehouse_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_stb_v1_warehouse_proto_goTypes = []any{
 	(*SnapshotRequest)(nil),        // 0: stb.v1.SnapshotRequest
 	(*SnapshotResponse)(nil),       // 1: stb.v1.SnapshotResponse
@@ -2395,91 +2599,105 @@ var file_stb_v1_warehouse_proto_goTypes = []any{
 	(*OwnRequest)(nil),             // 38: stb.v1.OwnRequest
 	(*OwnResponse)(nil),            // 39: stb.v1.OwnResponse
 	(*Ownership)(nil),              // 40: stb.v1.Ownership
-	(*Name)(nil),                   // 41: stb.v1.Name
-	(*Snapshot)(nil),               // 42: stb.v1.Snapshot
-	(*Query)(nil),                  // 43: stb.v1.Query
-	(*Table)(nil),                  // 44: stb.v1.Table
-	(*Column)(nil),                 // 45: stb.v1.Column
-	(*Setting)(nil),                // 46: stb.v1.Setting
-	(*Input)(nil),                  // 47: stb.v1.Input
-	(*timestamppb.Timestamp)(nil),  // 48: google.protobuf.Timestamp
-	(*Survey)(nil),                 // 49: stb.v1.Survey
-	(*Boundary)(nil),               // 50: stb.v1.Boundary
-	(*History)(nil),                // 51: stb.v1.History
-	(*Op)(nil),                     // 52: stb.v1.Op
-	(*Rows)(nil),                   // 53: stb.v1.Rows
+	(*BookmarksRequest)(nil),       // 41: stb.v1.BookmarksRequest
+	(*BookmarksResponse)(nil),      // 42: stb.v1.BookmarksResponse
+	(*LandRequest)(nil),            // 43: stb.v1.LandRequest
+	(*LandResponse)(nil),           // 44: stb.v1.LandResponse
+	(*Name)(nil),                   // 45: stb.v1.Name
+	(*Snapshot)(nil),               // 46: stb.v1.Snapshot
+	(*Query)(nil),                  // 47: stb.v1.Query
+	(*Table)(nil),                  // 48: stb.v1.Table
+	(*Column)(nil),                 // 49: stb.v1.Column
+	(*Setting)(nil),                // 50: stb.v1.Setting
+	(*Input)(nil),                  // 51: stb.v1.Input
+	(*timestamppb.Timestamp)(nil),  // 52: google.protobuf.Timestamp
+	(*Survey)(nil),                 // 53: stb.v1.Survey
+	(*Boundary)(nil),               // 54: stb.v1.Boundary
+	(*History)(nil),                // 55: stb.v1.History
+	(*Op)(nil),                     // 56: stb.v1.Op
+	(*Rows)(nil),                   // 57: stb.v1.Rows
+	(*Bookmark)(nil),               // 58: stb.v1.Bookmark
+	(*Delivery)(nil),               // 59: stb.v1.Delivery
 }
 var file_stb_v1_warehouse_proto_depIdxs = []int32{
-	41, // 0: stb.v1.SnapshotRequest.also:type_name -> stb.v1.Name
-	42, // 1: stb.v1.SnapshotResponse.snapshot:type_name -> stb.v1.Snapshot
-	43, // 2: stb.v1.DescribeQueryRequest.query:type_name -> stb.v1.Query
-	44, // 3: stb.v1.DescribeQueryRequest.stand_ins:type_name -> stb.v1.Table
-	45, // 4: stb.v1.DescribeQueryResponse.columns:type_name -> stb.v1.Column
-	44, // 5: stb.v1.CheckTableRequest.table:type_name -> stb.v1.Table
-	45, // 6: stb.v1.CheckTableRequest.from:type_name -> stb.v1.Column
-	46, // 7: stb.v1.CheckTableRequest.replay:type_name -> stb.v1.Setting
-	47, // 8: stb.v1.SurveyRequest.input:type_name -> stb.v1.Input
-	48, // 9: stb.v1.SurveyRequest.since:type_name -> google.protobuf.Timestamp
-	49, // 10: stb.v1.SurveyResponse.survey:type_name -> stb.v1.Survey
-	50, // 11: stb.v1.DivideRequest.boundary:type_name -> stb.v1.Boundary
-	48, // 12: stb.v1.DivideRequest.since:type_name -> google.protobuf.Timestamp
-	51, // 13: stb.v1.DivideResponse.history:type_name -> stb.v1.History
-	50, // 14: stb.v1.CountSettledRequest.boundary:type_name -> stb.v1.Boundary
-	50, // 15: stb.v1.CountUncertainRequest.boundary:type_name -> stb.v1.Boundary
-	52, // 16: stb.v1.RenderRequest.ops:type_name -> stb.v1.Op
+	45, // 0: stb.v1.SnapshotRequest.also:type_name -> stb.v1.Name
+	46, // 1: stb.v1.SnapshotResponse.snapshot:type_name -> stb.v1.Snapshot
+	47, // 2: stb.v1.DescribeQueryRequest.query:type_name -> stb.v1.Query
+	48, // 3: stb.v1.DescribeQueryRequest.stand_ins:type_name -> stb.v1.Table
+	49, // 4: stb.v1.DescribeQueryResponse.columns:type_name -> stb.v1.Column
+	48, // 5: stb.v1.CheckTableRequest.table:type_name -> stb.v1.Table
+	49, // 6: stb.v1.CheckTableRequest.from:type_name -> stb.v1.Column
+	50, // 7: stb.v1.CheckTableRequest.replay:type_name -> stb.v1.Setting
+	51, // 8: stb.v1.SurveyRequest.input:type_name -> stb.v1.Input
+	52, // 9: stb.v1.SurveyRequest.since:type_name -> google.protobuf.Timestamp
+	53, // 10: stb.v1.SurveyResponse.survey:type_name -> stb.v1.Survey
+	54, // 11: stb.v1.DivideRequest.boundary:type_name -> stb.v1.Boundary
+	52, // 12: stb.v1.DivideRequest.since:type_name -> google.protobuf.Timestamp
+	55, // 13: stb.v1.DivideResponse.history:type_name -> stb.v1.History
+	54, // 14: stb.v1.CountSettledRequest.boundary:type_name -> stb.v1.Boundary
+	54, // 15: stb.v1.CountUncertainRequest.boundary:type_name -> stb.v1.Boundary
+	56, // 16: stb.v1.RenderRequest.ops:type_name -> stb.v1.Op
 	32, // 17: stb.v1.RenderResponse.ops:type_name -> stb.v1.Statements
-	52, // 18: stb.v1.ExecuteRequest.op:type_name -> stb.v1.Op
+	56, // 18: stb.v1.ExecuteRequest.op:type_name -> stb.v1.Op
 	33, // 19: stb.v1.ExecuteResponse.progress:type_name -> stb.v1.Progress
 	34, // 20: stb.v1.ClaimRequest.owner:type_name -> stb.v1.Owner
 	34, // 21: stb.v1.HolderResponse.owner:type_name -> stb.v1.Owner
-	43, // 22: stb.v1.QueryRequest.query:type_name -> stb.v1.Query
-	53, // 23: stb.v1.QueryResponse.batch:type_name -> stb.v1.Rows
+	47, // 22: stb.v1.QueryRequest.query:type_name -> stb.v1.Query
+	57, // 23: stb.v1.QueryResponse.batch:type_name -> stb.v1.Rows
 	35, // 24: stb.v1.RecallResponse.entries:type_name -> stb.v1.AppliedSQL
 	35, // 25: stb.v1.RememberRequest.entries:type_name -> stb.v1.AppliedSQL
-	48, // 26: stb.v1.Owner.since:type_name -> google.protobuf.Timestamp
+	52, // 26: stb.v1.Owner.since:type_name -> google.protobuf.Timestamp
 	40, // 27: stb.v1.OwnershipsResponse.entries:type_name -> stb.v1.Ownership
 	40, // 28: stb.v1.OwnRequest.entries:type_name -> stb.v1.Ownership
-	0,  // 29: stb.v1.WarehouseService.Snapshot:input_type -> stb.v1.SnapshotRequest
-	2,  // 30: stb.v1.WarehouseService.DescribeQuery:input_type -> stb.v1.DescribeQueryRequest
-	4,  // 31: stb.v1.WarehouseService.CheckTable:input_type -> stb.v1.CheckTableRequest
-	6,  // 32: stb.v1.WarehouseService.Survey:input_type -> stb.v1.SurveyRequest
-	8,  // 33: stb.v1.WarehouseService.Divide:input_type -> stb.v1.DivideRequest
-	10, // 34: stb.v1.WarehouseService.CountSettled:input_type -> stb.v1.CountSettledRequest
-	12, // 35: stb.v1.WarehouseService.CountUncertain:input_type -> stb.v1.CountUncertainRequest
-	14, // 36: stb.v1.WarehouseService.Render:input_type -> stb.v1.RenderRequest
-	16, // 37: stb.v1.WarehouseService.Execute:input_type -> stb.v1.ExecuteRequest
-	18, // 38: stb.v1.WarehouseService.Claim:input_type -> stb.v1.ClaimRequest
-	20, // 39: stb.v1.WarehouseService.Holder:input_type -> stb.v1.HolderRequest
-	22, // 40: stb.v1.WarehouseService.Release:input_type -> stb.v1.ReleaseRequest
-	24, // 41: stb.v1.WarehouseService.Halt:input_type -> stb.v1.HaltRequest
-	26, // 42: stb.v1.WarehouseService.Query:input_type -> stb.v1.QueryRequest
-	28, // 43: stb.v1.WarehouseService.Recall:input_type -> stb.v1.RecallRequest
-	30, // 44: stb.v1.WarehouseService.Remember:input_type -> stb.v1.RememberRequest
-	36, // 45: stb.v1.WarehouseService.Ownerships:input_type -> stb.v1.OwnershipsRequest
-	38, // 46: stb.v1.WarehouseService.Own:input_type -> stb.v1.OwnRequest
-	1,  // 47: stb.v1.WarehouseService.Snapshot:output_type -> stb.v1.SnapshotResponse
-	3,  // 48: stb.v1.WarehouseService.DescribeQuery:output_type -> stb.v1.DescribeQueryResponse
-	5,  // 49: stb.v1.WarehouseService.CheckTable:output_type -> stb.v1.CheckTableResponse
-	7,  // 50: stb.v1.WarehouseService.Survey:output_type -> stb.v1.SurveyResponse
-	9,  // 51: stb.v1.WarehouseService.Divide:output_type -> stb.v1.DivideResponse
-	11, // 52: stb.v1.WarehouseService.CountSettled:output_type -> stb.v1.CountSettledResponse
-	13, // 53: stb.v1.WarehouseService.CountUncertain:output_type -> stb.v1.CountUncertainResponse
-	15, // 54: stb.v1.WarehouseService.Render:output_type -> stb.v1.RenderResponse
-	17, // 55: stb.v1.WarehouseService.Execute:output_type -> stb.v1.ExecuteResponse
-	19, // 56: stb.v1.WarehouseService.Claim:output_type -> stb.v1.ClaimResponse
-	21, // 57: stb.v1.WarehouseService.Holder:output_type -> stb.v1.HolderResponse
-	23, // 58: stb.v1.WarehouseService.Release:output_type -> stb.v1.ReleaseResponse
-	25, // 59: stb.v1.WarehouseService.Halt:output_type -> stb.v1.HaltResponse
-	27, // 60: stb.v1.WarehouseService.Query:output_type -> stb.v1.QueryResponse
-	29, // 61: stb.v1.WarehouseService.Recall:output_type -> stb.v1.RecallResponse
-	31, // 62: stb.v1.WarehouseService.Remember:output_type -> stb.v1.RememberResponse
-	37, // 63: stb.v1.WarehouseService.Ownerships:output_type -> stb.v1.OwnershipsResponse
-	39, // 64: stb.v1.WarehouseService.Own:output_type -> stb.v1.OwnResponse
-	47, // [47:65] is the sub-list for method output_type
-	29, // [29:47] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	45, // 29: stb.v1.BookmarksRequest.landing:type_name -> stb.v1.Name
+	58, // 30: stb.v1.BookmarksResponse.bookmarks:type_name -> stb.v1.Bookmark
+	45, // 31: stb.v1.LandRequest.landing:type_name -> stb.v1.Name
+	59, // 32: stb.v1.LandRequest.delivery:type_name -> stb.v1.Delivery
+	0,  // 33: stb.v1.WarehouseService.Snapshot:input_type -> stb.v1.SnapshotRequest
+	2,  // 34: stb.v1.WarehouseService.DescribeQuery:input_type -> stb.v1.DescribeQueryRequest
+	4,  // 35: stb.v1.WarehouseService.CheckTable:input_type -> stb.v1.CheckTableRequest
+	6,  // 36: stb.v1.WarehouseService.Survey:input_type -> stb.v1.SurveyRequest
+	8,  // 37: stb.v1.WarehouseService.Divide:input_type -> stb.v1.DivideRequest
+	10, // 38: stb.v1.WarehouseService.CountSettled:input_type -> stb.v1.CountSettledRequest
+	12, // 39: stb.v1.WarehouseService.CountUncertain:input_type -> stb.v1.CountUncertainRequest
+	14, // 40: stb.v1.WarehouseService.Render:input_type -> stb.v1.RenderRequest
+	16, // 41: stb.v1.WarehouseService.Execute:input_type -> stb.v1.ExecuteRequest
+	18, // 42: stb.v1.WarehouseService.Claim:input_type -> stb.v1.ClaimRequest
+	20, // 43: stb.v1.WarehouseService.Holder:input_type -> stb.v1.HolderRequest
+	22, // 44: stb.v1.WarehouseService.Release:input_type -> stb.v1.ReleaseRequest
+	24, // 45: stb.v1.WarehouseService.Halt:input_type -> stb.v1.HaltRequest
+	26, // 46: stb.v1.WarehouseService.Query:input_type -> stb.v1.QueryRequest
+	28, // 47: stb.v1.WarehouseService.Recall:input_type -> stb.v1.RecallRequest
+	30, // 48: stb.v1.WarehouseService.Remember:input_type -> stb.v1.RememberRequest
+	36, // 49: stb.v1.WarehouseService.Ownerships:input_type -> stb.v1.OwnershipsRequest
+	38, // 50: stb.v1.WarehouseService.Own:input_type -> stb.v1.OwnRequest
+	41, // 51: stb.v1.WarehouseService.Bookmarks:input_type -> stb.v1.BookmarksRequest
+	43, // 52: stb.v1.WarehouseService.Land:input_type -> stb.v1.LandRequest
+	1,  // 53: stb.v1.WarehouseService.Snapshot:output_type -> stb.v1.SnapshotResponse
+	3,  // 54: stb.v1.WarehouseService.DescribeQuery:output_type -> stb.v1.DescribeQueryResponse
+	5,  // 55: stb.v1.WarehouseService.CheckTable:output_type -> stb.v1.CheckTableResponse
+	7,  // 56: stb.v1.WarehouseService.Survey:output_type -> stb.v1.SurveyResponse
+	9,  // 57: stb.v1.WarehouseService.Divide:output_type -> stb.v1.DivideResponse
+	11, // 58: stb.v1.WarehouseService.CountSettled:output_type -> stb.v1.CountSettledResponse
+	13, // 59: stb.v1.WarehouseService.CountUncertain:output_type -> stb.v1.CountUncertainResponse
+	15, // 60: stb.v1.WarehouseService.Render:output_type -> stb.v1.RenderResponse
+	17, // 61: stb.v1.WarehouseService.Execute:output_type -> stb.v1.ExecuteResponse
+	19, // 62: stb.v1.WarehouseService.Claim:output_type -> stb.v1.ClaimResponse
+	21, // 63: stb.v1.WarehouseService.Holder:output_type -> stb.v1.HolderResponse
+	23, // 64: stb.v1.WarehouseService.Release:output_type -> stb.v1.ReleaseResponse
+	25, // 65: stb.v1.WarehouseService.Halt:output_type -> stb.v1.HaltResponse
+	27, // 66: stb.v1.WarehouseService.Query:output_type -> stb.v1.QueryResponse
+	29, // 67: stb.v1.WarehouseService.Recall:output_type -> stb.v1.RecallResponse
+	31, // 68: stb.v1.WarehouseService.Remember:output_type -> stb.v1.RememberResponse
+	37, // 69: stb.v1.WarehouseService.Ownerships:output_type -> stb.v1.OwnershipsResponse
+	39, // 70: stb.v1.WarehouseService.Own:output_type -> stb.v1.OwnResponse
+	42, // 71: stb.v1.WarehouseService.Bookmarks:output_type -> stb.v1.BookmarksResponse
+	44, // 72: stb.v1.WarehouseService.Land:output_type -> stb.v1.LandResponse
+	53, // [53:73] is the sub-list for method output_type
+	33, // [33:53] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_warehouse_proto_init() }
@@ -2490,6 +2708,7 @@ func file_stb_v1_warehouse_proto_init() {
 	file_stb_v1_boundary_proto_init()
 	file_stb_v1_catalog_proto_init()
 	file_stb_v1_op_proto_init()
+	file_stb_v1_records_proto_init()
 	file_stb_v1_sql_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2497,7 +2716,7 @@ func file_stb_v1_warehouse_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_warehouse_proto_rawDesc), len(file_stb_v1_warehouse_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   41,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -37,6 +37,8 @@ const (
 	WarehouseService_Remember_FullMethodName       = "/stb.v1.WarehouseService/Remember"
 	WarehouseService_Ownerships_FullMethodName     = "/stb.v1.WarehouseService/Ownerships"
 	WarehouseService_Own_FullMethodName            = "/stb.v1.WarehouseService/Own"
+	WarehouseService_Bookmarks_FullMethodName      = "/stb.v1.WarehouseService/Bookmarks"
+	WarehouseService_Land_FullMethodName           = "/stb.v1.WarehouseService/Land"
 )
 
 // WarehouseServiceClient is the client API for WarehouseService service.
@@ -83,6 +85,10 @@ type WarehouseServiceClient interface {
 	Ownerships(ctx context.Context, in *OwnershipsRequest, opts ...grpc.CallOption) (*OwnershipsResponse, error)
 	// Own adds entries to the ledger.
 	Own(ctx context.Context, in *OwnRequest, opts ...grpc.CallOption) (*OwnResponse, error)
+	// Bookmarks returns how far each partition of a landing table has landed.
+	Bookmarks(ctx context.Context, in *BookmarksRequest, opts ...grpc.CallOption) (*BookmarksResponse, error)
+	// Land inserts a delivery, if it continues from the bookmarks.
+	Land(ctx context.Context, in *LandRequest, opts ...grpc.CallOption) (*LandResponse, error)
 }
 
 type warehouseServiceClient struct {
@@ -291,6 +297,26 @@ func (c *warehouseServiceClient) Own(ctx context.Context, in *OwnRequest, opts .
 	return out, nil
 }
 
+func (c *warehouseServiceClient) Bookmarks(ctx context.Context, in *BookmarksRequest, opts ...grpc.CallOption) (*BookmarksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BookmarksResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Bookmarks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) Land(ctx context.Context, in *LandRequest, opts ...grpc.CallOption) (*LandResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LandResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Land_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WarehouseServiceServer is the server API for WarehouseService service.
 // All implementations must embed UnimplementedWarehouseServiceServer
 // for forward compatibility.
@@ -335,6 +361,10 @@ type WarehouseServiceServer interface {
 	Ownerships(context.Context, *OwnershipsRequest) (*OwnershipsResponse, error)
 	// Own adds entries to the ledger.
 	Own(context.Context, *OwnRequest) (*OwnResponse, error)
+	// Bookmarks returns how far each partition of a landing table has landed.
+	Bookmarks(context.Context, *BookmarksRequest) (*BookmarksResponse, error)
+	// Land inserts a delivery, if it continues from the bookmarks.
+	Land(context.Context, *LandRequest) (*LandResponse, error)
 	mustEmbedUnimplementedWarehouseServiceServer()
 }
 
@@ -398,6 +428,12 @@ func (UnimplementedWarehouseServiceServer) Ownerships(context.Context, *Ownershi
 }
 func (UnimplementedWarehouseServiceServer) Own(context.Context, *OwnRequest) (*OwnResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Own not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Bookmarks(context.Context, *BookmarksRequest) (*BookmarksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Bookmarks not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Land(context.Context, *LandRequest) (*LandResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Land not implemented")
 }
 func (UnimplementedWarehouseServiceServer) mustEmbedUnimplementedWarehouseServiceServer() {}
 func (UnimplementedWarehouseServiceServer) testEmbeddedByValue()                          {}
@@ -730,6 +766,42 @@ func _WarehouseService_Own_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WarehouseService_Bookmarks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BookmarksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Bookmarks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Bookmarks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Bookmarks(ctx, req.(*BookmarksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_Land_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LandRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Land(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Land_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Land(ctx, req.(*LandRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WarehouseService_ServiceDesc is the grpc.ServiceDesc for WarehouseService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -800,6 +872,14 @@ var WarehouseService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Own",
 			Handler:    _WarehouseService_Own_Handler,
+		},
+		{
+			MethodName: "Bookmarks",
+			Handler:    _WarehouseService_Bookmarks_Handler,
+		},
+		{
+			MethodName: "Land",
+			Handler:    _WarehouseService_Land_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -37,3 +37,22 @@ func (f Formatting) write(p *page) {
 		p.line(plain(file))
 	}
 }
+
+// Started is a starter project that has just been written.
+type Started struct {
+	Dir   string   `json:"dir"`
+	Files []string `json:"files"`
+}
+
+func (s Started) document() any { return s }
+
+func (s Started) write(p *page) {
+	for _, file := range s.Files {
+		p.line(good("+ " + file))
+	}
+	next := "stb apply"
+	if s.Dir != "." {
+		next = "cd " + ShellWord(s.Dir) + " && " + next
+	}
+	p.line(plain("Next, build its tables: "), strong(next))
+}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/streambuild/stb/core"
 	"github.com/streambuild/stb/schema"
@@ -51,6 +52,10 @@ func (v Result) write(p *page) {
 		return slices.ContainsFunc(v.Plan.Warnings, func(w schema.Diagnostic) bool { return w.Summary == d.Summary })
 	}
 	p.diagnostics(slices.DeleteFunc(slices.Clone(v.Warnings), shown))
+	if v.Rerun == "" && len(v.Plan.Ingested) > 0 {
+		p.gap()
+		p.line(plain("Next, land the records of "+strings.Join(v.Plan.Ingested, ", ")+": "), strong("stb ingest --once"))
+	}
 	if v.Rerun != "" {
 		p.gap()
 		p.line(plain("Nothing is rolled back. To finish, run again:"))
