@@ -119,7 +119,8 @@ func (r *reading) match(entries []entry) (map[*cursor]entry, []entry) {
 				continue
 			}
 			if i := slices.IndexFunc(entries, func(e entry) bool { return likely(c, e) && c.owns(e) }); i >= 0 {
-				found[c], entries = entries[i], slices.Delete(entries, i, i+1)
+				found[c] = entries[i]
+				entries = slices.Delete(entries, i, i+1)
 			}
 		}
 	}
