@@ -22,7 +22,7 @@ $(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist test postgres soak race lint generate demo help
+.PHONY: build install dist test postgres soak bench race lint generate demo help
 
 build: ## Build stb, stb-engine and every plugin into bin/
 	go build -o bin/ $(PROGRAMS)
@@ -54,6 +54,10 @@ postgres:
 soak: build ## Rebuild and ingest under live traffic and random kills, and try each installation (about fifteen minutes)
 	bin/stb-engine fetch
 	STB_TEST_BIN="$(BIN)" go test -count=1 -v -timeout 1h -tags soak -run TestSoak ./adapters/internal/e2e
+
+bench: build ## Race stb against hand-written scripts (about fifteen minutes; BENCH picks some)
+	bin/stb-engine fetch
+	STB_TEST_BIN="$(BIN)" go test -timeout 1h -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./adapters/internal/bench
 
 race: build ## Run the tests of the core and the plugin host under the race detector (needs a C compiler)
 	STB_TEST_BIN="$(BIN)" CGO_ENABLED=1 go test -count=1 -race ./core/... ./plugins/...

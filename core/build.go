@@ -24,7 +24,7 @@ func ParseStartTime(text string) (time.Time, error) { return plan.ParseStartTime
 
 // Plan says what Apply would do, and changes nothing.
 func (s *Session) Plan(ctx context.Context, request Request) (*Plan, error) {
-	planner, w, err := s.planner(ctx)
+	planner, w, err := s.planner(ctx, false)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (s *Session) Plan(ctx context.Context, request Request) (*Plan, error) {
 // The result is nil if nothing was begun, and otherwise says what is live, also
 // beside an error. A failed audit is no error; it shows in the result's status.
 func (s *Session) Apply(ctx context.Context, request Request, approve func(*Plan) error, observe func(Event)) (*Result, error) {
-	planner, w, err := s.planner(ctx)
+	planner, w, err := s.planner(ctx, true)
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +76,18 @@ func (s *Session) Apply(ctx context.Context, request Request, approve func(*Plan
 	return result, err
 }
 
-func (s *Session) planner(ctx context.Context) (*plan.Planner, warehouse.Warehouse, error) {
-	bound, w, err := s.prepare(ctx)
+func (s *Session) planner(ctx context.Context, recorded bool) (*plan.Planner, warehouse.Warehouse, error) {
+	bound, w, err := s.prepare(ctx, recorded)
 	return &plan.Planner{Graph: s.graph, Warehouse: w, Source: s.binder.Source, Audits: bound}, w, err
 }
 
 // prepare checks the project, then configures its audits and its warehouse.
-func (s *Session) prepare(ctx context.Context) ([]binding.Audit, warehouse.Warehouse, error) {
+// A command that is recorded will need the store too.
+func (s *Session) prepare(ctx context.Context, recorded bool) ([]binding.Audit, warehouse.Warehouse, error) {
 	if err := s.sound(ctx); err != nil {
 		return nil, nil, err
 	}
+	s.binder.Warm(ctx, recorded)
 	if err := s.binder.Validate(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -100,7 +102,7 @@ func (s *Session) prepare(ctx context.Context) ([]binding.Audit, warehouse.Wareh
 // Audit runs the audits that are named by a selector, or that read something
 // which the selectors reach. With no selector it runs all.
 func (s *Session) Audit(ctx context.Context, selectors []string) (*AuditReport, error) {
-	all, w, err := s.prepare(ctx)
+	all, w, err := s.prepare(ctx, true)
 	if err != nil {
 		return nil, err
 	}

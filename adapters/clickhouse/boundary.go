@@ -115,6 +115,9 @@ func (b boundary) history(names, conditions []string, root warehouse.Name) strin
 		}
 	}
 	selection := "SELECT " + selectList(names)
+	if in.settled(b.Cut) == "0" { // a small input is all tail
+		return selection + from(b.tail()) + where(inTail...)
+	}
 	return selection + from(in.Table) + where(append([]string{in.settled(b.Cut)}, conditions...)...) +
 		"\nUNION ALL\n" + selection + from(b.tail()) + where(inTail...)
 }

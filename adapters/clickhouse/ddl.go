@@ -156,6 +156,16 @@ func drop(name warehouse.Name, kind warehouse.Kind) string {
 	return "DROP " + cmp.Or(words[kind], "TABLE") + " IF EXISTS " + name.String()
 }
 
+// holdMerges lowers the size of the largest merge. SYSTEM STOP MERGES would also
+// stop the small ones, and a busy writer would soon be refused for too many parts.
+func holdMerges(op warehouse.HoldMerges) string {
+	const setting, smallMerge = "max_bytes_to_merge_at_max_space_in_pool", 4 << 20
+	if op.Hold {
+		return fmt.Sprintf("ALTER TABLE %s MODIFY SETTING %s = %d", op.Name, setting, smallMerge)
+	}
+	return fmt.Sprintf("ALTER TABLE %s RESET SETTING %s", op.Name, setting)
+}
+
 // createToken creates a table that holds nothing but its comment.
 func createToken(name warehouse.Name, comment string) string {
 	return "CREATE TABLE " + name.String() + " (nothing UInt8) ENGINE = Null " + comment

@@ -50,6 +50,8 @@ func render(op warehouse.Op, f *facts) ([]string, error) {
 		return []string{drop(op.Name, op.Kind)}, nil
 	case warehouse.Truncate:
 		return []string{"TRUNCATE TABLE " + op.Name.String()}, nil
+	case warehouse.HoldMerges:
+		return []string{holdMerges(op)}, nil
 	case warehouse.Pause:
 		return pauseStatements(op), nil
 	case warehouse.Resume:

@@ -61,6 +61,7 @@ func (s *server) know(ctx context.Context) (*facts, error) {
 	}
 	f.CanPause = s.mayPause && parsesStop == 1
 	s.facts = f
+	s.mute.Store(f.settings["send_profile_events"] == "1" && f.settings["readonly"] != "1")
 	return f, nil
 }
 

@@ -56,8 +56,14 @@ func (in input) partition() string {
 	if in.Lineage.Partition == "" {
 		return "toInt64(0)"
 	}
-	return fmt.Sprintf("ifNull(toInt64(%s), %d)", column(in.Lineage.Partition), math.MinInt64)
+	partition := "toInt64(" + column(in.Lineage.Partition) + ")"
+	if in.isNullable(in.Lineage.Partition) {
+		return fmt.Sprintf("ifNull(%s, %d)", partition, math.MinInt64)
+	}
+	return partition
 }
+
+func (in input) isNullable(name string) bool { return strings.Contains(in.typeOf(name), "Nullable") }
 
 func (in input) offset() string { return column(in.Lineage.Offset) }
 
@@ -71,11 +77,14 @@ func (in input) time(name string) string {
 
 // holds makes a comparison on a nullable column false for NULL, so that it can be negated.
 func (in input) holds(name, comparison string) string {
-	if strings.Contains(in.typeOf(name), "Nullable") {
+	if in.isNullable(name) {
 		return "ifNull(" + comparison + ", 0)"
 	}
 	return comparison
 }
+
+// fewPartitions are spelt as ranges, which a sorting key can answer without reading rows.
+const fewPartitions = 16
 
 // versus compares each row's offset with its partition's entry, and is false without one.
 func (in input) versus(operator string, positions []warehouse.Position) string {
@@ -84,6 +93,14 @@ func (in input) versus(operator string, positions []warehouse.Position) string {
 	}
 	if in.Lineage.Partition == "" {
 		return in.holds(in.Lineage.Offset, fmt.Sprintf("%s %s %d", in.offset(), operator, positions[0].Offset))
+	}
+	if len(positions) <= fewPartitions {
+		ranges := make([]string, len(positions))
+		for i, p := range positions {
+			ranges[i] = fmt.Sprintf("%s = %d AND %s", in.partition(), p.Partition,
+				in.holds(in.Lineage.Offset, fmt.Sprintf("%s %s %d", in.offset(), operator, p.Offset)))
+		}
+		return "(" + strings.Join(ranges, " OR ") + ")"
 	}
 	partitions := "[" + list(positions, func(p warehouse.Position) string { return strconv.FormatInt(p.Partition, 10) }) + "]::Array(Int64)"
 	offsets := "[" + list(positions, func(p warehouse.Position) string { return strconv.FormatInt(p.Offset, 10) }) + "]::Array(Int64)"

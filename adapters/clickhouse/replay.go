@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -45,6 +46,12 @@ func replaySettings(op warehouse.Replay, f *facts) []warehouse.Setting {
 			{Name: "query_plan_remove_redundant_sorting", Value: "0"},
 		}
 	}
+	for name, limit := range map[string]int64{"min_insert_block_size_rows": op.BlockRows, "min_insert_block_size_bytes": op.BlockBytes} {
+		if limit > 0 && limit < number(f.settings[name]) {
+			pace = append(pace, warehouse.Setting{Name: name, Value: strconv.FormatInt(limit, 10)})
+		}
+	}
+	slices.SortFunc(pace, func(a, b warehouse.Setting) int { return strings.Compare(a.Name, b.Name) })
 	ours := slices.DeleteFunc(f.needed(append(losslessSettings(), pace...)), func(s warehouse.Setting) bool {
 		return slices.ContainsFunc(op.Settings, func(theirs warehouse.Setting) bool { return theirs.Name == s.Name })
 	})
@@ -66,12 +73,15 @@ func replayedRows(op warehouse.Replay) string {
 	visible := in.names(func(c warehouse.Column) bool {
 		return !c.Computed || slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.IsIdentifier() && t.Value() == c.Name })
 	})
-	conditions := in.admitted(op.Slice, op.From)
+	conditions, root := in.admitted(op.Slice, op.From), op.Into
+	if op.Quiet {
+		root = warehouse.Name{}
+	}
 	if !op.Repeats && !op.Ordered {
-		return b.history(visible, conditions, op.Into)
+		return b.history(visible, conditions, root)
 	}
 	all := in.names(func(warehouse.Column) bool { return true })
-	rows := b.history(all, conditions, op.Into)
+	rows := b.history(all, conditions, root)
 	if op.Repeats {
 		rows = firstLandings(in, rows, b.history(in.lineageNames(), conditions, warehouse.Name{}))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -32,6 +33,9 @@ type server struct {
 
 	probing sync.Mutex
 	facts   *facts
+	// mute is set once the server is known to be able to withhold its profile
+	// events, whose decoding costs more than a small statement does.
+	mute atomic.Bool
 }
 
 func newServer(o options) *server {

@@ -100,7 +100,9 @@ func (s *server) send(ctx context.Context, st statement, call func(context.Conte
 
 	began := time.Now()
 	err = call(ch.Context(callCtx, options...), conn)
-	hclog.FromContext(ctx).Trace("statement", "id", id, "took", time.Since(began), "sql", hideSecrets(st.sql))
+	if logger := hclog.FromContext(ctx); logger.IsTrace() {
+		logger.Trace("statement", "id", id, "took", time.Since(began), "sql", hideSecrets(st.sql))
+	}
 	if err == nil {
 		return nil
 	}
@@ -119,6 +121,9 @@ func (s *server) send(ctx context.Context, st statement, call func(context.Conte
 
 func (s *server) queryOptions(ctx context.Context, st statement, id string) ([]ch.QueryOption, error) {
 	settings := ch.Settings{}
+	if s.mute.Load() {
+		settings["send_profile_events"] = 0
+	}
 	if st.anyType {
 		f, err := s.know(ctx)
 		if err != nil {

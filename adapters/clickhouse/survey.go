@@ -28,6 +28,9 @@ func (s *server) Divide(ctx context.Context, b warehouse.Boundary, since time.Ti
 	if err != nil {
 		return history, err
 	}
+	if err := s.scanOne(ctx, "SELECT (count() = 0)::Bool FROM "+boundary(b).seen().String(), &history.Quiet); err != nil {
+		return history, err
+	}
 	var total int64
 	for _, p := range history.Survey.Partitions {
 		total += p.Rows

@@ -31,6 +31,8 @@ func (w *World) execute(op warehouse.Op) error {
 		return w.drop(op.Name)
 	case warehouse.Truncate:
 		return w.change(op.Name, func(r *relation) { r.rows = nil })
+	case warehouse.HoldMerges:
+		return w.change(op.Name, func(*relation) {}) // nothing merges here
 	case warehouse.Pause:
 		return w.pause(op)
 	case warehouse.Resume:

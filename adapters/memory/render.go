@@ -39,6 +39,8 @@ func summarize(op warehouse.Op) string {
 		return fmt.Sprintf("drop %s %s", op.Kind, op.Name)
 	case warehouse.Truncate:
 		return fmt.Sprintf("truncate %s", op.Name)
+	case warehouse.HoldMerges:
+		return fmt.Sprintf("hold the merges of %s: %t", op.Name, op.Hold)
 	case warehouse.Pause:
 		return fmt.Sprintf("pause %s", op.Consumer)
 	case warehouse.Resume:

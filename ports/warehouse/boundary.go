@@ -91,6 +91,8 @@ type History struct {
 	Slices []Slice
 	// Repeats is false if no message can have landed twice.
 	Repeats bool
+	// Quiet is true if no row at all was recorded, so that none has to be left out.
+	Quiet bool
 }
 
 // Slice is a range of the input's Offset column, or without one, of its Time
@@ -140,7 +142,11 @@ type Replay struct {
 	Repeats bool
 	// Ordered feeds the rows in the input's order, for engines that keep the
 	// last row written.
-	Ordered  bool
-	Threads  int
-	Settings []Setting
+	Ordered bool
+	// Quiet is the history's, and saves looking for rows to leave out.
+	Quiet bool
+	// BlockRows and BlockBytes, if not zero, cap the blocks that the threads write.
+	BlockRows, BlockBytes int64
+	Threads               int
+	Settings              []Setting
 }

@@ -101,6 +101,14 @@ type Truncate struct {
 	Name Name
 }
 
+// HoldMerges keeps a MergeTree table from merging its large parts, which would
+// compete with a replay, or with Hold false lets it again. Small parts still
+// merge, so that live inserts are never held up.
+type HoldMerges struct {
+	Name Name
+	Hold bool
+}
+
 // Pause stops a consumer and waits until it has nothing in flight. The pause
 // outlives the caller and shows nowhere, so it is first recorded as a relation
 // named Record, with RolePause.
@@ -134,6 +142,7 @@ func (CreateLandingFeed) isOp() {}
 func (SetMark) isOp()           {}
 func (Drop) isOp()              {}
 func (Truncate) isOp()          {}
+func (HoldMerges) isOp()        {}
 func (Pause) isOp()             {}
 func (Resume) isOp()            {}
 func (Drain) isOp()             {}

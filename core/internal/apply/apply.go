@@ -114,6 +114,9 @@ func (r *run) conclude(ctx context.Context, failure error) *Result {
 	}
 	for _, node := range r.plan.Closure.Nodes {
 		model := ModelResult{Name: node.Name, Kind: node.Kind, State: state(node)}
+		if o := r.outages[node.Name]; o != nil && model.State == catalog.Live {
+			model.UnavailableSeconds = o.ended.Sub(o.began).Seconds()
+		}
 		if filled, ok := r.filled[node]; ok && model.State == catalog.Live {
 			model.Delivery, model.Reason, model.ReplayedRows = Exact, filled.inexact, filled.rows
 			if filled.inexact != "" {
@@ -136,7 +139,7 @@ type fill struct {
 func (r *run) noteFilled(s *session) {
 	for _, root := range s.Roots {
 		for _, model := range root.Fills {
-			filled := fill{rows: s.Rows(s.history.Survey), inexact: s.inexact}
+			filled := fill{rows: s.rows(), inexact: s.inexact}
 			tainted := slices.IndexFunc(model.Inputs, func(e graph.Edge) bool { return r.filled[e.From].inexact != "" })
 			if filled.inexact == "" && tainted >= 0 {
 				filled.inexact = fmt.Sprintf("its input %s may hold a row twice", model.Inputs[tainted].From.Name)

@@ -14,7 +14,6 @@ const attempts = 4
 // session is a cutover in progress: its feeds are attached and its history is fixed.
 type session struct {
 	*plan.Cutover
-	pace     plan.Pace
 	boundary warehouse.Boundary
 	history  warehouse.History
 	// settled counts the rows on the old side of the cut when the tail was captured.
@@ -25,7 +24,7 @@ type session struct {
 // beginSession attaches a cutover's feeds. While some row's fate is in doubt it
 // starts over, which costs little, since nothing has been replayed yet.
 func (r *run) beginSession(ctx context.Context, step *plan.Step) (err error) {
-	s := &session{Cutover: step.Cutover, pace: r.plan.Pace, inexact: step.Cutover.Inexact}
+	s := &session{Cutover: step.Cutover, inexact: step.Cutover.Inexact}
 	for attempt := 0; ; attempt++ {
 		uncertain, err := r.attach(ctx, s, attempt)
 		if err != nil {
@@ -43,8 +42,10 @@ func (r *run) beginSession(ctx context.Context, step *plan.Step) (err error) {
 			return err
 		}
 	}
-	s.history, err = r.Warehouse.Divide(ctx, s.boundary, s.StartTime, s.SliceRows(s.pace))
-	r.session = s
+	s.history, err = r.Warehouse.Divide(ctx, s.boundary, s.StartTime, s.SliceRows(r.plan.Pace))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sessions[s.Cutover] = s
 	return err
 }
 
@@ -58,7 +59,7 @@ func doubt(s *session, rows int64) string {
 // attach makes one attempt at the boundary, and counts the rows left in doubt.
 func (r *run) attach(ctx context.Context, s *session, attempt int) (uncertain int64, err error) {
 	survey := s.Survey
-	if survey == nil || attempt > 0 || len(r.filled) > 0 { // the plan's survey is fresh only for the first boundary
+	if survey == nil || attempt > 0 || len(r.filled) > 0 { // the plan's survey is fresh only for the first wave
 		fresh, err := r.Warehouse.Survey(ctx, s.Input, s.StartTime)
 		if err != nil {
 			return 0, err
@@ -119,8 +120,7 @@ func (r *run) detach(ctx context.Context, s *session) error {
 
 // endSession follows a cutover's replays. A row that landed on the old side of
 // the cut meanwhile came live, and perhaps by replay as well.
-func (r *run) endSession(ctx context.Context) error {
-	s := r.session
+func (r *run) endSession(ctx context.Context, s *session) error {
 	if s.mayGetLateRows() {
 		settled, err := r.Warehouse.CountSettled(ctx, s.boundary)
 		if err != nil {
@@ -130,6 +130,5 @@ func (r *run) endSession(ctx context.Context) error {
 			s.inexact = fmt.Sprintf("%d rows arrived in %s during the replay, with positions that belong to its history", settled-s.settled, s.From)
 		}
 	}
-	r.noteFilled(s)
 	return r.do(ctx, warehouse.DiscardBoundary{Boundary: s.boundary})
 }

@@ -2,36 +2,71 @@ package apply
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
-// smallHistory is the size under which one statement cannot keep several threads busy.
-const smallHistory = 500_000
-
-// concurrentRoots is how many of a cutover's replays run at once.
-func (s *session) concurrentRoots() int {
-	if s.Rows(s.history.Survey) < smallHistory {
-		return s.pace.Parallelism
+// runReplays fills a wave's models, and ends its sessions. Small replays run
+// side by side, and a large one has all threads to itself.
+func (r *run) runReplays(ctx context.Context, steps []*StepResult) error {
+	sessions := slices.Collect(maps.Values(r.sessions))
+	if err := r.holdMerges(ctx, sessions, true); err != nil {
+		return err
 	}
-	return 1
+	err := sideBySide(ctx, r.plan.Pace.Parallelism, steps, func(ctx context.Context, step *StepResult) error {
+		threads := int64(r.plan.Pace.Threads(r.sessions[step.Cutover].rows()))
+		if err := r.threads.Acquire(ctx, threads); err != nil {
+			return err
+		}
+		defer r.threads.Release(threads)
+		return r.runStep(ctx, step)
+	})
+	if err == nil {
+		err = sideBySide(ctx, r.concurrentDDL(), sessions, r.endSession)
+	}
+	if err != nil {
+		// The part-filled tables go on getting live rows. If this fails too, the next apply replaces them.
+		_ = r.holdMerges(context.WithoutCancel(ctx), sessions, false)
+		return err
+	}
+	for _, s := range sessions {
+		r.noteFilled(s)
+	}
+	clear(r.sessions)
+	return r.holdMerges(ctx, sessions, false)
 }
+
+func (r *run) holdMerges(ctx context.Context, sessions []*session, hold bool) error {
+	var tables []warehouse.Name
+	for _, s := range sessions {
+		tables = append(tables, s.Unmerged(s.rows())...)
+	}
+	return sideBySide(ctx, r.concurrentDDL(), tables, func(ctx context.Context, table warehouse.Name) error {
+		return r.do(ctx, warehouse.HoldMerges{Name: table, Hold: hold})
+	})
+}
+
+// rows counts what each of a session's replays reads.
+func (s *session) rows() int64 { return s.Rows(s.history.Survey) }
 
 // replay fills one root, slice by slice. A slice that fails may have written
 // part of its rows, so it is never repeated.
 func (r *run) replay(ctx context.Context, step *plan.Step) error {
-	s := r.session
-	total := s.Rows(s.history.Survey)
+	s := r.sessions[step.Cutover]
+	total := s.rows()
 	if total == 0 {
 		return nil // an aggregate over no rows would still give one
 	}
-	ops := s.Replays(s.Root(step.Node), s.boundary, s.history, s.pace.Parallelism/s.concurrentRoots())
+	root := s.Root(step.Node)
+	ops := s.Replays(root, s.boundary, s.history, r.plan.Pace)
 	for i, op := range ops {
-		// The server also counts the rows that flow on downstream, so a slice's share caps its progress.
 		done, next := total*int64(i)/int64(len(ops)), total*int64(i+1)/int64(len(ops))
 		_, err := r.Warehouse.Execute(ctx, r.Owner.ID, op, func(p warehouse.Progress) {
-			r.emit(Event{Kind: Advanced, Step: step, Rows: min(done+p.Rows, next), Total: total})
+			// The server counts a row again for each model that reads it.
+			r.emit(Event{Kind: Advanced, Step: step, Rows: min(done+p.Rows/int64(len(root.Fills)), next), Total: total})
 		})
 		if err != nil {
 			return err

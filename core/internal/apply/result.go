@@ -59,6 +59,8 @@ type ModelResult struct {
 	Reason   string   `json:"reason,omitempty"` // why it is not exact
 	// ReplayedRows counts the history of the model's replay input.
 	ReplayedRows int64 `json:"replayed_rows"`
+	// UnavailableSeconds is how long it was absent or part-filled.
+	UnavailableSeconds float64 `json:"unavailable_seconds"`
 }
 
 // StepState says how far a step got.

@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
@@ -27,13 +29,21 @@ type run struct {
 	result *Result
 
 	scratches atomic.Int64
-	session   *session         // the boundary whose replays are under way
-	completed *catalog.Catalog // as the tables that are being marked complete stand
+	threads   *semaphore.Weighted // the parallelism, shared out among replays
+	completed *catalog.Catalog    // as the tables that are being marked complete stand
 	filled    map[*graph.Node]fill
 
-	mu      sync.Mutex // orders events, and guards created
-	created map[*graph.Node]bool
+	// pausing is held with consumers paused, so that no step resumes another's.
+	pausing sync.Mutex
+
+	mu       sync.Mutex                 // orders events, and guards what follows
+	sessions map[*plan.Cutover]*session // of the wave under way
+	created  map[*graph.Node]bool
+	outages  map[string]*outage // by model or view
 }
+
+// outage is the time for which a model or view is absent or part-filled.
+type outage struct{ began, ended time.Time }
 
 func newRun(a *Applier, target lock.Target, p *plan.Plan) *run {
 	result := &Result{
@@ -45,6 +55,7 @@ func newRun(a *Applier, target lock.Target, p *plan.Plan) *run {
 	}
 	return &run{
 		Applier: a, target: target, plan: p, result: result,
+		threads: semaphore.NewWeighted(int64(p.Pace.Parallelism)), sessions: make(map[*plan.Cutover]*session), outages: make(map[string]*outage),
 		filled: make(map[*graph.Node]fill), created: make(map[*graph.Node]bool),
 	}
 }
@@ -67,10 +78,7 @@ func (r *run) runSteps(ctx context.Context) error {
 func (r *run) runStage(ctx context.Context, steps []*StepResult) (err error) {
 	switch steps[0].Action {
 	case plan.Replay:
-		if err := sideBySide(ctx, r.session.concurrentRoots(), steps, r.runStep); err != nil {
-			return err
-		}
-		return r.endSession(ctx)
+		return r.runReplays(ctx, steps)
 	case plan.Complete:
 		if r.completed, err = catalog.Read(ctx, r.Warehouse, r.Planner.Graph); err != nil {
 			return err
@@ -105,6 +113,7 @@ func (r *run) runStep(ctx context.Context, step *StepResult) error {
 	if err != nil {
 		step.State, step.Error = StepFailed, err.Error()
 	}
+	r.noteOutage(step.Step, began)
 	r.emit(Event{Kind: Ended, Step: step.Step, Result: *step})
 
 	switch {
@@ -116,6 +125,19 @@ func (r *run) runStep(ctx context.Context, step *StepResult) error {
 	default:
 		return fmt.Errorf("%s %s: %w", step.Action, step.Relation, err)
 	}
+}
+
+// noteOutage stretches an outage from the first step on a model or view to the end of the last.
+func (r *run) noteOutage(step *plan.Step, began time.Time) {
+	if step.Action != plan.Drop && step.Action != plan.Create && step.Action != plan.Complete {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.outages[step.Subject] == nil {
+		r.outages[step.Subject] = &outage{began: began}
+	}
+	r.outages[step.Subject].ended = r.Now()
 }
 
 func (r *run) perform(ctx context.Context, step *plan.Step) error {
@@ -157,6 +179,8 @@ func (r *run) whilePaused(ctx context.Context, consumers []warehouse.Name, work 
 	if len(consumers) == 0 {
 		return work()
 	}
+	r.pausing.Lock()
+	defer r.pausing.Unlock()
 	began := r.Now()
 	var pauses, resumes []warehouse.Op
 	for _, consumer := range consumers {

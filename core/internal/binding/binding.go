@@ -45,12 +45,14 @@ type Binder struct {
 	// LocalStore prepares the place of the project's own store, and says where it is.
 	LocalStore func(context.Context) (plugin.Config, error)
 
-	mu   sync.Mutex
-	open []plugin.Instance
+	warming sync.WaitGroup
+	mu      sync.Mutex
+	open    []plugin.Instance
 }
 
 // Close closes every port that b has configured.
 func (b *Binder) Close() error {
+	b.warming.Wait()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var errs []error
@@ -65,6 +67,18 @@ func (b *Binder) keep(instance plugin.Instance) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.open = append(b.open, instance)
+}
+
+// Warm starts the default plugins that the target will need, beside whatever
+// else starts. A failure shows when the plugin is asked for again.
+func (b *Binder) Warm(ctx context.Context, withStore bool) {
+	target := b.Graph.Project.Target
+	if target.Warehouse == nil {
+		b.warming.Go(func() { _, _ = b.Plugins.Warehouse(ctx, defaultWarehouse) })
+	}
+	if withStore && target.Store == nil {
+		b.warming.Go(func() { _, _ = b.Plugins.Store(ctx, defaultStore) })
+	}
 }
 
 // Warehouse configures the target's warehouse.

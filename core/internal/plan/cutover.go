@@ -4,8 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/warehouse"
 )
@@ -103,13 +101,16 @@ func (c *Cutover) Frontier(survey warehouse.Survey) warehouse.Frontier {
 }
 
 // Replays returns the ops that fill one root from a boundary's history.
-func (c *Cutover) Replays(root *Root, boundary warehouse.Boundary, history warehouse.History, threads int) []warehouse.Replay {
+func (c *Cutover) Replays(root *Root, boundary warehouse.Boundary, history warehouse.History, pace Pace) []warehouse.Replay {
+	rows := c.Rows(history.Survey)
+	threads := pace.Threads(rows)
 	ops := make([]warehouse.Replay, len(history.Slices))
 	for i, slice := range history.Slices {
 		ops[i] = warehouse.Replay{
 			Boundary: boundary, Into: root.Node.Relation, Columns: root.Columns, Query: root.Node.Query,
-			Slice: slice, From: c.Frontier(history.Survey), Repeats: history.Repeats,
+			Slice: slice, From: c.Frontier(history.Survey), Repeats: history.Repeats, Quiet: history.Quiet,
 			Ordered: root.Ordered, Threads: threads, Settings: root.Settings,
+			BlockRows: blockRows(rows/int64(len(ops)), threads), BlockBytes: c.blockBytes(pace, root, threads),
 		}
 	}
 	return ops
@@ -148,46 +149,4 @@ func timeSpan(survey warehouse.Survey) (oldest, newest time.Time) {
 		}
 	}
 	return oldest, newest
-}
-
-// Pace says how much work is done at once.
-type Pace struct {
-	Parallelism int
-	SliceRows   int64
-}
-
-const (
-	// memoryPerRow is what a replay is assumed to need for each row of its slice.
-	memoryPerRow = 512
-	minSliceRows = 100_000
-	maxSliceRows = 4_000_000
-)
-
-func paceOf(server warehouse.Server, parallelism int) Pace {
-	pace := Pace{Parallelism: parallelism, SliceRows: maxSliceRows}
-	if parallelism <= 0 {
-		pace.Parallelism = max(1, server.Cores)
-	}
-	if server.QueryMemory > 0 {
-		pace.SliceRows = rowsWithin(server.QueryMemory)
-	}
-	return pace
-}
-
-// SliceRows returns the size of a slice, which is smaller than the pace's if a
-// model's replay_settings allow less memory than the server does.
-func (c *Cutover) SliceRows(pace Pace) int64 {
-	rows := pace.SliceRows
-	for _, root := range c.Roots {
-		for _, setting := range root.Settings {
-			if limit, err := humanize.ParseBytes(setting.Value); setting.Name == "max_memory_usage" && err == nil && limit > 0 {
-				rows = min(rows, rowsWithin(int64(min(limit, math.MaxInt64))))
-			}
-		}
-	}
-	return rows
-}
-
-func rowsWithin(memory int64) int64 {
-	return min(max(memory/memoryPerRow, minSliceRows), maxSliceRows)
 }

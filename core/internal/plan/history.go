@@ -49,12 +49,22 @@ func (d *draft) survey(ctx context.Context, c *Cutover) error {
 	if d.closure.Has(c.From) || d.live.Relation(c.Input.Table) == nil {
 		return nil
 	}
-	survey, err := d.Warehouse.Survey(ctx, c.Input, c.StartTime)
+	survey, err := d.measure(ctx, c.Input, c.StartTime)
 	if err != nil {
 		return fmt.Errorf("measure the history of %s: %w", c.From, err)
 	}
 	c.Survey = &survey
 	return nil
+}
+
+// measure surveys a table, unless it is as it was when an earlier plan did.
+func (d *draft) measure(ctx context.Context, input warehouse.Input, since time.Time) (warehouse.Survey, error) {
+	table := d.live.Relation(input.Table)
+	question := fmt.Sprint(table.Generation, table.Rows, table.Bytes, table.Parts, input.Lineage, since)
+	if table.Rows == 0 { // not every engine counts its rows
+		return d.Warehouse.Survey(ctx, input, since)
+	}
+	return d.surveys.get(question, func() (warehouse.Survey, error) { return d.Warehouse.Survey(ctx, input, since) })
 }
 
 func (d *draft) checkStartTime(c *Cutover) {
@@ -111,7 +121,7 @@ func (d *draft) checkRetention(ctx context.Context, c *Cutover, model *graph.Nod
 
 // measureLoss says which rows of a live model its replay input lacks.
 func (d *draft) measureLoss(ctx context.Context, c *Cutover, model warehouse.Input) (string, error) {
-	held, err := d.Warehouse.Survey(ctx, model, time.Time{})
+	held, err := d.measure(ctx, model, time.Time{})
 	if err != nil {
 		return "", err
 	}
@@ -138,7 +148,7 @@ func comparableLineage(live *warehouse.Relation, c *Cutover) warehouse.Lineage {
 	theirs, ours := c.Input.Lineage, projectedLineage(live.Columns, c.From.Origin())
 	switch {
 	case ours.Offset != "" && theirs.Offset != "" && (ours.Partition == "") == (theirs.Partition == ""):
-		return ours
+		return warehouse.Lineage{Partition: ours.Partition, Offset: ours.Offset}
 	case ours.Time != "" && (ours.Time == theirs.Time || c.From.Kind == graph.Adopted):
 		return warehouse.Lineage{Time: ours.Time}
 	default:

@@ -37,6 +37,7 @@ type Planner struct {
 	described memo[[]warehouse.Column]
 	checked   memo[struct{}]
 	sources   memo[checkedSource]
+	surveys   memo[warehouse.Survey]
 }
 
 // draft is one plan in the making.

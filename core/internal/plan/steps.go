@@ -211,10 +211,11 @@ func (d *draft) addWave(wave []*Cutover) {
 		}
 	}
 	d.addStage(feeds...)
+	var boundaries, replays, completions []*Step
 	for _, c := range wave {
 		boundary := d.step(Boundary, c.From, c.Input.Table, warehouse.KindTable, nil)
 		boundary.Cutover, boundary.Frontier = c, plannedFrontier(c)
-		var replays, completions []*Step
+		boundaries = append(boundaries, boundary)
 		for _, root := range c.Roots {
 			boundary.Feeds = append(boundary.Feeds, root.Feed.Name.Name)
 			replays = append(replays, d.replayStep(c, root))
@@ -223,10 +224,10 @@ func (d *draft) addWave(wave []*Cutover) {
 				completions = append(completions, d.step(Complete, model, model.Relation, warehouse.KindTable, op))
 			}
 		}
-		d.addStage(boundary)
-		d.addStage(replays...)
-		d.addStage(completions...)
 	}
+	d.addStage(boundaries...)
+	d.addStage(replays...)
+	d.addStage(completions...)
 }
 
 func (d *draft) replayStep(c *Cutover, root *Root) *Step {

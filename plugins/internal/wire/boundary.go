@@ -117,7 +117,7 @@ func decodePartition(m *pb.Partition) warehouse.Partition {
 
 // EncodeHistory returns the message for a warehouse.History.
 func EncodeHistory(v warehouse.History) *pb.History {
-	return &pb.History{Survey: EncodeSurvey(v.Survey), Slices: Each(v.Slices, encodeSlice), Repeats: v.Repeats}
+	return &pb.History{Survey: EncodeSurvey(v.Survey), Slices: Each(v.Slices, encodeSlice), Repeats: v.Repeats, Quiet: v.Quiet}
 }
 
 // DecodeHistory is the inverse of EncodeHistory.
@@ -126,6 +126,7 @@ func DecodeHistory(m *pb.History) warehouse.History {
 		Survey:  DecodeSurvey(m.GetSurvey()),
 		Slices:  Each(m.GetSlices(), decodeSlice),
 		Repeats: m.GetRepeats(),
+		Quiet:   m.GetQuiet(),
 	}
 }
 

@@ -30,6 +30,8 @@ func EncodeOp(op warehouse.Op) *pb.Op {
 		m.Op = &pb.Op_Drop{Drop: encodeDrop(op)}
 	case warehouse.Truncate:
 		m.Op = &pb.Op_Truncate{Truncate: encodeTruncate(op)}
+	case warehouse.HoldMerges:
+		m.Op = &pb.Op_HoldMerges{HoldMerges: encodeHoldMerges(op)}
 	case warehouse.Pause:
 		m.Op = &pb.Op_Pause{Pause: encodePause(op)}
 	case warehouse.Resume:
@@ -75,6 +77,8 @@ func DecodeOp(m *pb.Op) (warehouse.Op, error) {
 		return decodeDrop(op.Drop), nil
 	case *pb.Op_Truncate:
 		return decodeTruncate(op.Truncate), nil
+	case *pb.Op_HoldMerges:
+		return decodeHoldMerges(op.HoldMerges), nil
 	case *pb.Op_Pause:
 		return decodePause(op.Pause), nil
 	case *pb.Op_Resume:

@@ -113,6 +113,14 @@ func decodeDrop(m *pb.Drop) warehouse.Drop {
 	return warehouse.Drop{Name: DecodeName(m.GetName()), Kind: warehouse.Kind(m.GetKind())}
 }
 
+func encodeHoldMerges(v warehouse.HoldMerges) *pb.HoldMerges {
+	return &pb.HoldMerges{Name: EncodeName(v.Name), Hold: v.Hold}
+}
+
+func decodeHoldMerges(m *pb.HoldMerges) warehouse.HoldMerges {
+	return warehouse.HoldMerges{Name: DecodeName(m.GetName()), Hold: m.GetHold()}
+}
+
 func encodeTruncate(v warehouse.Truncate) *pb.Truncate {
 	return &pb.Truncate{Name: EncodeName(v.Name)}
 }
@@ -187,30 +195,36 @@ func decodeDiscardBoundary(m *pb.DiscardBoundary) warehouse.DiscardBoundary {
 
 func encodeReplay(v warehouse.Replay) *pb.Replay {
 	return &pb.Replay{
-		Boundary: EncodeBoundary(v.Boundary),
-		Into:     EncodeName(v.Into),
-		Columns:  encodeTexts(v.Columns),
-		Query:    EncodeQuery(v.Query),
-		Slice:    encodeSlice(v.Slice),
-		From:     encodeFrontier(v.From),
-		Repeats:  v.Repeats,
-		Ordered:  v.Ordered,
-		Threads:  int64(v.Threads),
-		Settings: Each(v.Settings, EncodeSetting),
+		Boundary:   EncodeBoundary(v.Boundary),
+		Into:       EncodeName(v.Into),
+		Columns:    encodeTexts(v.Columns),
+		Query:      EncodeQuery(v.Query),
+		Slice:      encodeSlice(v.Slice),
+		From:       encodeFrontier(v.From),
+		Repeats:    v.Repeats,
+		Ordered:    v.Ordered,
+		Quiet:      v.Quiet,
+		BlockRows:  v.BlockRows,
+		BlockBytes: v.BlockBytes,
+		Threads:    int64(v.Threads),
+		Settings:   Each(v.Settings, EncodeSetting),
 	}
 }
 
 func decodeReplay(m *pb.Replay) warehouse.Replay {
 	return warehouse.Replay{
-		Boundary: DecodeBoundary(m.GetBoundary()),
-		Into:     DecodeName(m.GetInto()),
-		Columns:  decodeTexts(m.GetColumns()),
-		Query:    DecodeQuery(m.GetQuery()),
-		Slice:    decodeSlice(m.GetSlice()),
-		From:     decodeFrontier(m.GetFrom()),
-		Repeats:  m.GetRepeats(),
-		Ordered:  m.GetOrdered(),
-		Threads:  int(m.GetThreads()),
-		Settings: Each(m.GetSettings(), DecodeSetting),
+		Boundary:   DecodeBoundary(m.GetBoundary()),
+		Into:       DecodeName(m.GetInto()),
+		Columns:    decodeTexts(m.GetColumns()),
+		Query:      DecodeQuery(m.GetQuery()),
+		Slice:      decodeSlice(m.GetSlice()),
+		From:       decodeFrontier(m.GetFrom()),
+		Repeats:    m.GetRepeats(),
+		Ordered:    m.GetOrdered(),
+		Quiet:      m.GetQuiet(),
+		BlockRows:  m.GetBlockRows(),
+		BlockBytes: m.GetBlockBytes(),
+		Threads:    int(m.GetThreads()),
+		Settings:   Each(m.GetSettings(), DecodeSetting),
 	}
 }

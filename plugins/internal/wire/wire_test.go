@@ -28,7 +28,7 @@ var allOps = []warehouse.Op{
 	warehouse.CreateLanding{}, warehouse.CreateConsumer{}, warehouse.CreateLandingFeed{}, warehouse.SetMark{},
 	warehouse.Drop{}, warehouse.Truncate{}, warehouse.Pause{}, warehouse.Resume{}, warehouse.Drain{},
 	warehouse.OpenBoundary{}, warehouse.SealBoundary{}, warehouse.CaptureBoundary{}, warehouse.CloseBoundary{},
-	warehouse.DiscardBoundary{}, warehouse.Replay{},
+	warehouse.DiscardBoundary{}, warehouse.Replay{}, warehouse.HoldMerges{},
 }
 
 var allValues = []plugin.Value{

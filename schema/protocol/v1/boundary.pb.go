@@ -511,7 +511,9 @@ type History struct {
 	// They hold every row once, in rising order. There is at least one.
 	Slices []*Slice `protobuf:"bytes,2,rep,name=slices,proto3" json:"slices,omitempty"`
 	// False if no message can have landed twice.
-	Repeats       bool `protobuf:"varint,3,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	Repeats bool `protobuf:"varint,3,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	// True if no row at all was recorded.
+	Quiet         bool `protobuf:"varint,4,opt,name=quiet,proto3" json:"quiet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -563,6 +565,13 @@ func (x *History) GetSlices() []*Slice {
 func (x *History) GetRepeats() bool {
 	if x != nil {
 		return x.Repeats
+	}
+	return false
+}
+
+func (x *History) GetQuiet() bool {
+	if x != nil {
+		return x.Quiet
 	}
 	return false
 }
@@ -724,11 +733,12 @@ const file_stb_v1_boundary_proto_rawDesc = "" +
 	"\x06latest\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x06latest\x12\x1d\n" +
 	"\n" +
 	"rows_since\x18\a \x01(\x03R\trowsSince\x12\x1a\n" +
-	"\bfrontier\x18\b \x01(\x03R\bfrontier\"r\n" +
+	"\bfrontier\x18\b \x01(\x03R\bfrontier\"\x88\x01\n" +
 	"\aHistory\x12&\n" +
 	"\x06survey\x18\x01 \x01(\v2\x0e.stb.v1.SurveyR\x06survey\x12%\n" +
 	"\x06slices\x18\x02 \x03(\v2\r.stb.v1.SliceR\x06slices\x12\x18\n" +
-	"\arepeats\x18\x03 \x01(\bR\arepeats\"W\n" +
+	"\arepeats\x18\x03 \x01(\bR\arepeats\x12\x14\n" +
+	"\x05quiet\x18\x04 \x01(\bR\x05quiet\"W\n" +
 	"\x05Slice\x12\x19\n" +
 	"\x05after\x18\x01 \x01(\x03H\x00R\x05after\x88\x01\x01\x12\x1d\n" +
 	"\athrough\x18\x02 \x01(\x03H\x01R\athrough\x88\x01\x01B\b\n" +

@@ -46,6 +46,7 @@ type Op struct {
 	//	*Op_CloseBoundary
 	//	*Op_DiscardBoundary
 	//	*Op_Replay
+	//	*Op_HoldMerges
 	Op            isOp_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -259,6 +260,15 @@ func (x *Op) GetReplay() *Replay {
 	return nil
 }
 
+func (x *Op) GetHoldMerges() *HoldMerges {
+	if x != nil {
+		if x, ok := x.Op.(*Op_HoldMerges); ok {
+			return x.HoldMerges
+		}
+	}
+	return nil
+}
+
 type isOp_Op interface {
 	isOp_Op()
 }
@@ -339,6 +349,10 @@ type Op_Replay struct {
 	Replay *Replay `protobuf:"bytes,19,opt,name=replay,proto3,oneof"`
 }
 
+type Op_HoldMerges struct {
+	HoldMerges *HoldMerges `protobuf:"bytes,20,opt,name=hold_merges,json=holdMerges,proto3,oneof"`
+}
+
 func (*Op_CreateTable) isOp_Op() {}
 
 func (*Op_Rehearse) isOp_Op() {}
@@ -376,6 +390,8 @@ func (*Op_CloseBoundary) isOp_Op() {}
 func (*Op_DiscardBoundary) isOp_Op() {}
 
 func (*Op_Replay) isOp_Op() {}
+
+func (*Op_HoldMerges) isOp_Op() {}
 
 // CreateTable creates an empty table.
 type CreateTable struct {
@@ -1356,9 +1372,14 @@ type Replay struct {
 	// Replays only the first landing of a message that landed twice.
 	Repeats bool `protobuf:"varint,7,opt,name=repeats,proto3" json:"repeats,omitempty"`
 	// Feeds the rows in the input's order.
-	Ordered       bool       `protobuf:"varint,8,opt,name=ordered,proto3" json:"ordered,omitempty"`
-	Threads       int64      `protobuf:"varint,9,opt,name=threads,proto3" json:"threads,omitempty"`
-	Settings      []*Setting `protobuf:"bytes,10,rep,name=settings,proto3" json:"settings,omitempty"`
+	Ordered  bool       `protobuf:"varint,8,opt,name=ordered,proto3" json:"ordered,omitempty"`
+	Threads  int64      `protobuf:"varint,9,opt,name=threads,proto3" json:"threads,omitempty"`
+	Settings []*Setting `protobuf:"bytes,10,rep,name=settings,proto3" json:"settings,omitempty"`
+	// No row was recorded, so none has to be left out.
+	Quiet bool `protobuf:"varint,11,opt,name=quiet,proto3" json:"quiet,omitempty"`
+	// If not zero, these cap the blocks that the threads write.
+	BlockRows     int64 `protobuf:"varint,12,opt,name=block_rows,json=blockRows,proto3" json:"block_rows,omitempty"`
+	BlockBytes    int64 `protobuf:"varint,13,opt,name=block_bytes,json=blockBytes,proto3" json:"block_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1463,11 +1484,85 @@ func (x *Replay) GetSettings() []*Setting {
 	return nil
 }
 
+func (x *Replay) GetQuiet() bool {
+	if x != nil {
+		return x.Quiet
+	}
+	return false
+}
+
+func (x *Replay) GetBlockRows() int64 {
+	if x != nil {
+		return x.BlockRows
+	}
+	return 0
+}
+
+func (x *Replay) GetBlockBytes() int64 {
+	if x != nil {
+		return x.BlockBytes
+	}
+	return 0
+}
+
+// HoldMerges keeps a table from merging its large parts, or lets it again.
+type HoldMerges struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          *Name                  `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Hold          bool                   `protobuf:"varint,2,opt,name=hold,proto3" json:"hold,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HoldMerges) Reset() {
+	*x = HoldMerges{}
+	mi := &file_stb_v1_op_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HoldMerges) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HoldMerges) ProtoMessage() {}
+
+func (x *HoldMerges) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_op_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HoldMerges.ProtoReflect.Descriptor instead.
+func (*HoldMerges) Descriptor() ([]byte, []int) {
+	return file_stb_v1_op_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *HoldMerges) GetName() *Name {
+	if x != nil {
+		return x.Name
+	}
+	return nil
+}
+
+func (x *HoldMerges) GetHold() bool {
+	if x != nil {
+		return x.Hold
+	}
+	return false
+}
+
 var File_stb_v1_op_proto protoreflect.FileDescriptor
 
 const file_stb_v1_op_proto_rawDesc = "" +
 	"\n" +
-	"\x0fstb/v1/op.proto\x12\x06stb.v1\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x10stb/v1/sql.proto\"\x9c\b\n" +
+	"\x0fstb/v1/op.proto\x12\x06stb.v1\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x10stb/v1/sql.proto\"\xd3\b\n" +
 	"\x02Op\x128\n" +
 	"\fcreate_table\x18\x01 \x01(\v2\x13.stb.v1.CreateTableH\x00R\vcreateTable\x12.\n" +
 	"\brehearse\x18\x02 \x01(\v2\x10.stb.v1.RehearseH\x00R\brehearse\x125\n" +
@@ -1490,7 +1585,9 @@ const file_stb_v1_op_proto_rawDesc = "" +
 	"\x10capture_boundary\x18\x10 \x01(\v2\x17.stb.v1.CaptureBoundaryH\x00R\x0fcaptureBoundary\x12>\n" +
 	"\x0eclose_boundary\x18\x11 \x01(\v2\x15.stb.v1.CloseBoundaryH\x00R\rcloseBoundary\x12D\n" +
 	"\x10discard_boundary\x18\x12 \x01(\v2\x17.stb.v1.DiscardBoundaryH\x00R\x0fdiscardBoundary\x12(\n" +
-	"\x06replay\x18\x13 \x01(\v2\x0e.stb.v1.ReplayH\x00R\x06replayB\x04\n" +
+	"\x06replay\x18\x13 \x01(\v2\x0e.stb.v1.ReplayH\x00R\x06replay\x125\n" +
+	"\vhold_merges\x18\x14 \x01(\v2\x12.stb.v1.HoldMergesH\x00R\n" +
+	"holdMergesB\x04\n" +
 	"\x02op\"T\n" +
 	"\vCreateTable\x12#\n" +
 	"\x05table\x18\x01 \x01(\v2\r.stb.v1.TableR\x05table\x12 \n" +
@@ -1548,7 +1645,7 @@ const file_stb_v1_op_proto_rawDesc = "" +
 	"\rCloseBoundary\x12,\n" +
 	"\bboundary\x18\x01 \x01(\v2\x10.stb.v1.BoundaryR\bboundary\"?\n" +
 	"\x0fDiscardBoundary\x12,\n" +
-	"\bboundary\x18\x01 \x01(\v2\x10.stb.v1.BoundaryR\bboundary\"\xdd\x02\n" +
+	"\bboundary\x18\x01 \x01(\v2\x10.stb.v1.BoundaryR\bboundary\"\xb3\x03\n" +
 	"\x06Replay\x12,\n" +
 	"\bboundary\x18\x01 \x01(\v2\x10.stb.v1.BoundaryR\bboundary\x12 \n" +
 	"\x04into\x18\x02 \x01(\v2\f.stb.v1.NameR\x04into\x12\x18\n" +
@@ -1560,7 +1657,16 @@ const file_stb_v1_op_proto_rawDesc = "" +
 	"\aordered\x18\b \x01(\bR\aordered\x12\x18\n" +
 	"\athreads\x18\t \x01(\x03R\athreads\x12+\n" +
 	"\bsettings\x18\n" +
-	" \x03(\v2\x0f.stb.v1.SettingR\bsettingsB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	" \x03(\v2\x0f.stb.v1.SettingR\bsettings\x12\x14\n" +
+	"\x05quiet\x18\v \x01(\bR\x05quiet\x12\x1d\n" +
+	"\n" +
+	"block_rows\x18\f \x01(\x03R\tblockRows\x12\x1f\n" +
+	"\vblock_bytes\x18\r \x01(\x03R\n" +
+	"blockBytes\"B\n" +
+	"\n" +
+	"HoldMerges\x12 \n" +
+	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\x12\x12\n" +
+	"\x04hold\x18\x02 \x01(\bR\x04holdB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_op_proto_rawDescOnce sync.Once
@@ -1574,7 +1680,7 @@ func file_stb_v1_op_proto_rawDescGZIP() []byte {
 	return file_stb_v1_op_proto_rawDescData
 }
 
-var file_stb_v1_op_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_stb_v1_op_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_stb_v1_op_proto_goTypes = []any{
 	(*Op)(nil),                // 0: stb.v1.Op
 	(*CreateTable)(nil),       // 1: stb.v1.CreateTable
@@ -1596,15 +1702,16 @@ var file_stb_v1_op_proto_goTypes = []any{
 	(*CloseBoundary)(nil),     // 17: stb.v1.CloseBoundary
 	(*DiscardBoundary)(nil),   // 18: stb.v1.DiscardBoundary
 	(*Replay)(nil),            // 19: stb.v1.Replay
-	(*Table)(nil),             // 20: stb.v1.Table
-	(*Mark)(nil),              // 21: stb.v1.Mark
-	(*Name)(nil),              // 22: stb.v1.Name
-	(*Query)(nil),             // 23: stb.v1.Query
-	(*Consumer)(nil),          // 24: stb.v1.Consumer
-	(*Boundary)(nil),          // 25: stb.v1.Boundary
-	(*Slice)(nil),             // 26: stb.v1.Slice
-	(*Frontier)(nil),          // 27: stb.v1.Frontier
-	(*Setting)(nil),           // 28: stb.v1.Setting
+	(*HoldMerges)(nil),        // 20: stb.v1.HoldMerges
+	(*Table)(nil),             // 21: stb.v1.Table
+	(*Mark)(nil),              // 22: stb.v1.Mark
+	(*Name)(nil),              // 23: stb.v1.Name
+	(*Query)(nil),             // 24: stb.v1.Query
+	(*Consumer)(nil),          // 25: stb.v1.Consumer
+	(*Boundary)(nil),          // 26: stb.v1.Boundary
+	(*Slice)(nil),             // 27: stb.v1.Slice
+	(*Frontier)(nil),          // 28: stb.v1.Frontier
+	(*Setting)(nil),           // 29: stb.v1.Setting
 }
 var file_stb_v1_op_proto_depIdxs = []int32{
 	1,  // 0: stb.v1.Op.create_table:type_name -> stb.v1.CreateTable
@@ -1626,51 +1733,53 @@ var file_stb_v1_op_proto_depIdxs = []int32{
 	17, // 16: stb.v1.Op.close_boundary:type_name -> stb.v1.CloseBoundary
 	18, // 17: stb.v1.Op.discard_boundary:type_name -> stb.v1.DiscardBoundary
 	19, // 18: stb.v1.Op.replay:type_name -> stb.v1.Replay
-	20, // 19: stb.v1.CreateTable.table:type_name -> stb.v1.Table
-	21, // 20: stb.v1.CreateTable.mark:type_name -> stb.v1.Mark
-	20, // 21: stb.v1.Rehearse.table:type_name -> stb.v1.Table
-	22, // 22: stb.v1.Rehearse.scratch:type_name -> stb.v1.Name
-	22, // 23: stb.v1.CreateFeed.name:type_name -> stb.v1.Name
-	22, // 24: stb.v1.CreateFeed.target:type_name -> stb.v1.Name
-	23, // 25: stb.v1.CreateFeed.query:type_name -> stb.v1.Query
-	21, // 26: stb.v1.CreateFeed.mark:type_name -> stb.v1.Mark
-	22, // 27: stb.v1.CreateView.name:type_name -> stb.v1.Name
-	23, // 28: stb.v1.CreateView.query:type_name -> stb.v1.Query
-	21, // 29: stb.v1.CreateView.mark:type_name -> stb.v1.Mark
-	22, // 30: stb.v1.CreateLanding.name:type_name -> stb.v1.Name
-	21, // 31: stb.v1.CreateLanding.mark:type_name -> stb.v1.Mark
-	22, // 32: stb.v1.CreateConsumer.name:type_name -> stb.v1.Name
-	24, // 33: stb.v1.CreateConsumer.consumer:type_name -> stb.v1.Consumer
-	21, // 34: stb.v1.CreateConsumer.mark:type_name -> stb.v1.Mark
-	22, // 35: stb.v1.CreateLandingFeed.name:type_name -> stb.v1.Name
-	22, // 36: stb.v1.CreateLandingFeed.consumer:type_name -> stb.v1.Name
-	22, // 37: stb.v1.CreateLandingFeed.landing:type_name -> stb.v1.Name
-	21, // 38: stb.v1.CreateLandingFeed.mark:type_name -> stb.v1.Mark
-	22, // 39: stb.v1.SetMark.name:type_name -> stb.v1.Name
-	21, // 40: stb.v1.SetMark.mark:type_name -> stb.v1.Mark
-	22, // 41: stb.v1.Drop.name:type_name -> stb.v1.Name
-	22, // 42: stb.v1.Truncate.name:type_name -> stb.v1.Name
-	22, // 43: stb.v1.Pause.consumer:type_name -> stb.v1.Name
-	22, // 44: stb.v1.Pause.record:type_name -> stb.v1.Name
-	22, // 45: stb.v1.Resume.consumer:type_name -> stb.v1.Name
-	22, // 46: stb.v1.Resume.record:type_name -> stb.v1.Name
-	22, // 47: stb.v1.Drain.tables:type_name -> stb.v1.Name
-	25, // 48: stb.v1.OpenBoundary.boundary:type_name -> stb.v1.Boundary
-	25, // 49: stb.v1.SealBoundary.boundary:type_name -> stb.v1.Boundary
-	25, // 50: stb.v1.CaptureBoundary.boundary:type_name -> stb.v1.Boundary
-	25, // 51: stb.v1.CloseBoundary.boundary:type_name -> stb.v1.Boundary
-	25, // 52: stb.v1.DiscardBoundary.boundary:type_name -> stb.v1.Boundary
-	25, // 53: stb.v1.Replay.boundary:type_name -> stb.v1.Boundary
-	22, // 54: stb.v1.Replay.into:type_name -> stb.v1.Name
-	23, // 55: stb.v1.Replay.query:type_name -> stb.v1.Query
-	26, // 56: stb.v1.Replay.slice:type_name -> stb.v1.Slice
-	27, // 57: stb.v1.Replay.from:type_name -> stb.v1.Frontier
-	28, // 58: stb.v1.Replay.settings:type_name -> stb.v1.Setting
-	59, // [59:59] is the sub-list for method output_type
-	59, // [59:59] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	20, // 19: stb.v1.Op.hold_merges:type_name -> stb.v1.HoldMerges
+	21, // 20: stb.v1.CreateTable.table:type_name -> stb.v1.Table
+	22, // 21: stb.v1.CreateTable.mark:type_name -> stb.v1.Mark
+	21, // 22: stb.v1.Rehearse.table:type_name -> stb.v1.Table
+	23, // 23: stb.v1.Rehearse.scratch:type_name -> stb.v1.Name
+	23, // 24: stb.v1.CreateFeed.name:type_name -> stb.v1.Name
+	23, // 25: stb.v1.CreateFeed.target:type_name -> stb.v1.Name
+	24, // 26: stb.v1.CreateFeed.query:type_name -> stb.v1.Query
+	22, // 27: stb.v1.CreateFeed.mark:type_name -> stb.v1.Mark
+	23, // 28: stb.v1.CreateView.name:type_name -> stb.v1.Name
+	24, // 29: stb.v1.CreateView.query:type_name -> stb.v1.Query
+	22, // 30: stb.v1.CreateView.mark:type_name -> stb.v1.Mark
+	23, // 31: stb.v1.CreateLanding.name:type_name -> stb.v1.Name
+	22, // 32: stb.v1.CreateLanding.mark:type_name -> stb.v1.Mark
+	23, // 33: stb.v1.CreateConsumer.name:type_name -> stb.v1.Name
+	25, // 34: stb.v1.CreateConsumer.consumer:type_name -> stb.v1.Consumer
+	22, // 35: stb.v1.CreateConsumer.mark:type_name -> stb.v1.Mark
+	23, // 36: stb.v1.CreateLandingFeed.name:type_name -> stb.v1.Name
+	23, // 37: stb.v1.CreateLandingFeed.consumer:type_name -> stb.v1.Name
+	23, // 38: stb.v1.CreateLandingFeed.landing:type_name -> stb.v1.Name
+	22, // 39: stb.v1.CreateLandingFeed.mark:type_name -> stb.v1.Mark
+	23, // 40: stb.v1.SetMark.name:type_name -> stb.v1.Name
+	22, // 41: stb.v1.SetMark.mark:type_name -> stb.v1.Mark
+	23, // 42: stb.v1.Drop.name:type_name -> stb.v1.Name
+	23, // 43: stb.v1.Truncate.name:type_name -> stb.v1.Name
+	23, // 44: stb.v1.Pause.consumer:type_name -> stb.v1.Name
+	23, // 45: stb.v1.Pause.record:type_name -> stb.v1.Name
+	23, // 46: stb.v1.Resume.consumer:type_name -> stb.v1.Name
+	23, // 47: stb.v1.Resume.record:type_name -> stb.v1.Name
+	23, // 48: stb.v1.Drain.tables:type_name -> stb.v1.Name
+	26, // 49: stb.v1.OpenBoundary.boundary:type_name -> stb.v1.Boundary
+	26, // 50: stb.v1.SealBoundary.boundary:type_name -> stb.v1.Boundary
+	26, // 51: stb.v1.CaptureBoundary.boundary:type_name -> stb.v1.Boundary
+	26, // 52: stb.v1.CloseBoundary.boundary:type_name -> stb.v1.Boundary
+	26, // 53: stb.v1.DiscardBoundary.boundary:type_name -> stb.v1.Boundary
+	26, // 54: stb.v1.Replay.boundary:type_name -> stb.v1.Boundary
+	23, // 55: stb.v1.Replay.into:type_name -> stb.v1.Name
+	24, // 56: stb.v1.Replay.query:type_name -> stb.v1.Query
+	27, // 57: stb.v1.Replay.slice:type_name -> stb.v1.Slice
+	28, // 58: stb.v1.Replay.from:type_name -> stb.v1.Frontier
+	29, // 59: stb.v1.Replay.settings:type_name -> stb.v1.Setting
+	23, // 60: stb.v1.HoldMerges.name:type_name -> stb.v1.Name
+	61, // [61:61] is the sub-list for method output_type
+	61, // [61:61] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_op_proto_init() }
@@ -1701,6 +1810,7 @@ func file_stb_v1_op_proto_init() {
 		(*Op_CloseBoundary)(nil),
 		(*Op_DiscardBoundary)(nil),
 		(*Op_Replay)(nil),
+		(*Op_HoldMerges)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1708,7 +1818,7 @@ func file_stb_v1_op_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_op_proto_rawDesc), len(file_stb_v1_op_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

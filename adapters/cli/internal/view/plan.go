@@ -90,7 +90,7 @@ func (c *changes) create(relation string, kind warehouse.Kind) {
 func (c *changes) replay(step *core.Step) {
 	amount := "no rows yet"
 	if step.Rows > 0 {
-		amount = "about " + count(step.Rows, "row")
+		amount = "about " + size(step.Rows, step.Bytes)
 	}
 	c.replays = append(c.replays, []span{accent("> " + step.Input), plain(amount), plain("into " + strings.Join(step.Fills, ", "))})
 }

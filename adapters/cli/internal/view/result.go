@@ -83,6 +83,9 @@ func (v Result) verdict() []span {
 
 func outcomeRow(model core.ModelResult) []span {
 	row := []span{plain(model.Name), faint(words(model.Kind)), stateSpan(model.State)}
+	if model.State == core.StateLive {
+		row = append(row, faint("unavailable for "+duration(model.UnavailableSeconds)))
+	}
 	replayed := plain(count(model.ReplayedRows, "row") + " replayed")
 	switch model.Delivery {
 	case core.Exact:
