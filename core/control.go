@@ -44,9 +44,10 @@ func (s *Session) history(ctx context.Context) (runs.History, error) {
 // command. An apply or audit that died has none.
 type Run struct {
 	RunSummary
-	Apply       *Result      `json:"apply,omitempty"`
-	Audit       *AuditReport `json:"audit,omitempty"`
-	Destruction *Evidence    `json:"destruction,omitempty"`
+	Apply        *Result       `json:"apply,omitempty"`
+	Audit        *AuditReport  `json:"audit,omitempty"`
+	SourceUpdate *SourceUpdate `json:"source_update,omitempty"`
+	Destruction  *Evidence     `json:"destruction,omitempty"`
 }
 
 // Runs returns the target's newest runs, newest first.
@@ -74,6 +75,8 @@ func (s *Session) Run(ctx context.Context, id string) (*Run, error) {
 		err = json.Unmarshal(evidence, &run.Apply)
 	case commandAudit:
 		err = json.Unmarshal(evidence, &run.Audit)
+	case commandSourceUpdate:
+		err = json.Unmarshal(evidence, &run.SourceUpdate)
 	default:
 		err = json.Unmarshal(evidence, &run.Destruction)
 	}
@@ -84,8 +87,9 @@ func (s *Session) Run(ctx context.Context, id string) (*Run, error) {
 }
 
 const (
-	commandApply = "apply"
-	commandAudit = "audit"
+	commandApply        = "apply"
+	commandAudit        = "audit"
+	commandSourceUpdate = "source-update"
 )
 
 // recording is a run that goes on whether or not it can be recorded.

@@ -19,13 +19,14 @@ func TestAFailureSaysWhatIsLiveAndTheNextApplyConverges(t *testing.T) {
 	result, err := s.try(everything)
 	says(t, messageOf(t, err), "replay tbl__placed", errBroken.Error())
 	same(t, "status", result.Status, core.Failed)
-	same(t, "paid", outcomes(result)["paid"].State, core.StateLive)
+	same(t, "top", outcomes(result)["top"].State, core.StateLive)
+	same(t, "paid, which is replayed beside it", outcomes(result)["paid"].State, core.StatePartFilled)
 	same(t, "revenue", outcomes(result)["revenue"], core.ModelResult{Name: "revenue", Kind: core.KindModel, State: core.StatePartFilled})
 	s.holds("tbl__placed", "o0", "o1") // nothing is rolled back
 	s.isTidy()
 
 	s.Intercept(nil)
-	same(t, "what the catalog says is left to do", rebuilt(s.apply(selecting("changed")).Plan), []string{"placed", "revenue", "top"})
+	same(t, "what the catalog says is left to do", rebuilt(s.apply(selecting("changed")).Plan), []string{"paid", "placed", "revenue", "top"})
 	s.holds("tbl__revenue", allOrders...)
 }
 

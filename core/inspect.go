@@ -5,7 +5,6 @@ import (
 
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
-	"github.com/streambuild/stb/core/internal/status"
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
@@ -86,18 +85,6 @@ func (s *Session) Query(ctx context.Context, sql string, emit func(warehouse.Row
 		return err
 	}
 	return w.Query(ctx, s.graph.Database(), sqltext.Text(sql), emit)
-}
-
-// Status says whether the target is what the project declares.
-func (s *Session) Status(ctx context.Context) (*Status, error) {
-	if err := s.sound(ctx); err != nil {
-		return nil, err
-	}
-	w, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return status.Read(ctx, w, s.graph)
 }
 
 // Lock says who holds the target's lock.

@@ -8,11 +8,15 @@ import (
 	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/destroy"
 	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/importer"
 	"github.com/streambuild/stb/core/internal/ingest"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/core/internal/runs"
 	"github.com/streambuild/stb/core/internal/status"
+	"github.com/streambuild/stb/core/internal/trial"
+	"github.com/streambuild/stb/core/internal/update"
+	"github.com/streambuild/stb/core/internal/verify"
 )
 
 // The inner packages' types that cross the front door. Each is documented where it is defined.
@@ -35,6 +39,13 @@ type (
 	Lock           = lock.State
 	Status         = status.Report
 	ModelStatus    = status.Model
+	SourceStatus   = status.Source
+	Verification   = verify.Report
+	TestReport     = trial.Report
+	TestResult     = trial.Result
+	TestDiff       = trial.Diff
+	SourceUpdate   = update.Plan
+	Import         = importer.Result
 	Accounts       = accounts.Directory
 	Account        = accounts.Account
 	RunSummary     = runs.Summary
@@ -101,6 +112,12 @@ const (
 	RunRunning   = runs.Running
 	RunSucceeded = runs.Succeeded
 	RunDied      = runs.Died
+
+	VerifiedEqual     = verify.Equal
+	VerifiedDifferent = verify.Different
+
+	TestPassed   = trial.Passed
+	DiffBatching = trial.Batching
 
 	AuditPassed = audits.Passed
 	AuditWarned = audits.Warned

@@ -109,18 +109,23 @@ func TestTheOracleNoticesABrokenBoundary(t *testing.T) {
 	// Each sabotage alters the boundary's temporary relations just before a replay.
 	for symptom, suffixes := range map[string][]string{"missed": {"_tail"}, "doubled": {"_sealed", "_traced0"}} {
 		t.Run(symptom, func(t *testing.T) {
-			sc := diamond()
-			sc.Built, sc.Busy = true, 10
-			tr := newTrial(t, sc)
-			tr.sabotage = func(call memory.Call) {
-				if replay, ok := call.Op.(warehouse.Replay); ok {
-					for _, suffix := range suffixes {
-						tr.DeleteRows(named(replay.Boundary.Scratch.Name+suffix), func(memory.Row) bool { return true })
+			// Only some traffic puts a row on both sides of a boundary.
+			var found string
+			for traffic := range uint64(8) {
+				sc := diamond()
+				sc.Built, sc.Busy, sc.Traffic, sc.Request.Parallelism = true, 10, traffic, 1
+				tr := newTrial(t, sc)
+				tr.sabotage = func(call memory.Call) {
+					if replay, ok := call.Op.(warehouse.Replay); ok {
+						for _, suffix := range suffixes {
+							tr.DeleteRows(named(replay.Boundary.Scratch.Name+suffix), func(memory.Row) bool { return true })
+						}
 					}
 				}
+				tr.play(mishap{})
+				found += fmt.Sprint(tr.violations())
 			}
-			tr.play(mishap{})
-			if found := fmt.Sprint(tr.violations()); !strings.Contains(found, symptom) {
+			if !strings.Contains(found, symptom) {
 				t.Errorf("the oracle found %s, want a row that was %s", found, symptom)
 			}
 		})

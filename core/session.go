@@ -16,6 +16,7 @@ import (
 
 	"github.com/streambuild/stb/core/internal/binding"
 	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/lint"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/store"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -99,6 +100,10 @@ func (s *Session) Validate(ctx context.Context) (schema.Diagnostics, error) {
 		}
 		all = append(all, more...)
 	}
+	if s.graph != nil && !s.diagnostics.HasErrors() {
+		linter := lint.Linter{Graph: s.graph}
+		all = append(all, linter.Check(s.graph.Nodes)...)
+	}
 	return append(schema.Diagnostics{}, all.Sorted()...), nil
 }
 
@@ -126,6 +131,14 @@ func (s *Session) connect(ctx context.Context) (_ warehouse.Warehouse, err error
 		s.warehouse, err = s.binder.Warehouse(ctx)
 	}
 	return s.warehouse, err
+}
+
+// soundWarehouse is connect for a command that needs the graph.
+func (s *Session) soundWarehouse(ctx context.Context) (warehouse.Warehouse, error) {
+	if err := s.sound(ctx); err != nil {
+		return nil, err
+	}
+	return s.connect(ctx)
 }
 
 func (s *Session) owner(command string) warehouse.Owner {

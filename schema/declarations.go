@@ -15,6 +15,7 @@ type Project struct {
 	Pipelines []*Pipeline
 	Models    []*Model // views too
 	Audits    []*Audit
+	Tests     []*Test
 	// Fingerprint is a digest of the text of every HCL file. A sql_file is in its model's SQL.
 	Fingerprint string
 }
@@ -77,6 +78,8 @@ type Model struct {
 	IsView         bool
 	Description    string
 	RelationName   string // empty unless written
+	FeedName       string // of its materialized view; empty unless written
+	IgnoreLints    []string
 	SQL            SQL
 	Engine         string // "MergeTree" unless written
 	OrderBy        []string

@@ -83,7 +83,7 @@ func (l *loader) report(diags Diagnostics) { l.diags = append(l.diags, diags...)
 
 // outline is the top-level blocks of all files, by type.
 type outline struct {
-	projects, variables, locals, targets, sources, pipelines, audits []block
+	projects, variables, locals, targets, sources, pipelines, audits, tests []block
 
 	override struct{ projects, variables, targets []block }
 }
@@ -103,6 +103,7 @@ func (l *loader) outline(files []block) *outline {
 		o.sources = append(o.sources, top.blocks(kindSource, "KIND", "NAME")...)
 		o.pipelines = append(o.pipelines, top.blocks("pipeline", "NAME")...)
 		o.audits = append(o.audits, top.blocks("audit", "KIND", "NAME")...)
+		o.tests = append(o.tests, top.blocks("test", "NAME")...)
 		top.misplaced("It belongs inside a pipeline block.", kindModel, kindView)
 		top.finish()
 	}
@@ -120,7 +121,7 @@ func (l *loader) outlineOverride(file block, o *outline) {
 	o.override.variables = top.blocks("variable", "NAME")
 	o.override.targets = top.blocks("target", "NAME")
 	top.misplaced(localFile+" may only set variables, choose the default target, and add or change targets.",
-		"locals", kindSource, "pipeline", "audit", kindModel, kindView)
+		"locals", kindSource, "pipeline", "audit", "test", kindModel, kindView)
 	top.finish()
 }
 
@@ -161,6 +162,9 @@ func (l *loader) load(o *outline) *Project {
 	l.readPipelines(pipelines, s, project)
 	for _, b := range distinct(o.audits, &l.diags) {
 		project.Audits = append(project.Audits, readAudit(l.open(b, s)))
+	}
+	for _, b := range distinct(o.tests, &l.diags) {
+		project.Tests = append(project.Tests, l.readTest(l.open(b, s)))
 	}
 	return project
 }

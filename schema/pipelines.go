@@ -83,7 +83,9 @@ func (l *loader) readModel(b *body, pipeline string) *Model {
 		Locations:   b.locations(),
 	}
 	model.RelationName, _ = read(b, "relation_name", toRelationName)
+	model.IgnoreLints, _ = read(b, "ignore_lints", toList(toWord))
 	if !model.IsView {
+		model.FeedName, _ = read(b, "mv_name", toRelationName)
 		readStorage(b, model)
 	}
 	b.finish()

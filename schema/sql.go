@@ -18,31 +18,40 @@ type excerpt struct {
 
 // Find returns where text first stands in the query's source, as a whole word if
 // it does so anywhere, or else s.Location. It does not look into locals.
-func (s SQL) Find(text string) Location {
+func (s SQL) Find(text string) Location { return s.FindAfter(text, 0) }
+
+// FindAfter is Find for the place after so many earlier ones, or the last if there are fewer.
+func (s SQL) FindAfter(text string, earlier int) Location {
 	if s.text.doc == nil || text == "" {
 		return s.Location
 	}
 	text = shield(text)
-	offset := indexWord(s.text.doc.text[s.text.start:s.text.end], text)
+	source := s.text.doc.text[s.text.start:s.text.end]
+	offset := indexWord(source, text, earlier)
+	if offset < 0 {
+		offset = strings.Index(source, text)
+	}
 	if offset < 0 {
 		return s.Location
 	}
 	return s.text.doc.locateSQL(s.text.start+offset, s.text.start+offset+len(text))
 }
 
-func indexWord(source, text string) int {
+func indexWord(source, text string, earlier int) int {
 	inWord := func(i int) bool {
 		return i > 0 && i < len(source) && isWordByte(source[i-1]) && isWordByte(source[i])
 	}
-	for from := 0; ; from++ {
+	last := -1
+	for from := 0; earlier >= 0; from++ {
 		found := strings.Index(source[from:], text)
 		if found < 0 {
-			return strings.Index(source, text)
+			break
 		}
 		if from += found; !inWord(from) && !inWord(from+len(text)) {
-			return from
+			last, earlier = from, earlier-1
 		}
 	}
+	return last
 }
 
 func isWordByte(c byte) bool {

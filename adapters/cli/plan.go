@@ -38,6 +38,7 @@ func (a *app) addRequestFlags(command *cobra.Command, request *core.Request) {
 		return err
 	})
 	flags.BoolVar(&request.AllowHistoryLoss, "allow-history-loss", false, "rebuild models that hold rows which their input no longer has")
+	flags.BoolVar(&request.Strict, "strict", false, "refuse if a lint finds anything")
 	flags.BoolVar(&request.ShowSQL, "sql", false, "show each statement")
 	flags.StringArrayVar(&request.TakeOver, "take-over", nil, "replace `RELATION` though stb did not make it; repeatable")
 	flags.IntVar(&request.Parallelism, "parallelism", 0, "run up to `N` things at once (default: the server's cores)")

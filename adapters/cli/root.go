@@ -31,8 +31,9 @@ Exit codes: 0 done; 1 failed or refused; 2 wrong usage; 3 a check failed;
 	})
 	a.addGlobalFlags(root)
 	root.AddCommand(
-		a.initCommand(), a.validateCommand(), a.fmtCommand(), a.graphCommand(),
-		a.planCommand(), a.applyCommand(), a.auditCommand(), a.statusCommand(), a.queryCommand(), a.ingestCommand(),
+		a.initCommand(), a.importCommand(), a.validateCommand(), a.fmtCommand(), a.graphCommand(),
+		a.planCommand(), a.applyCommand(), a.queryCommand(), a.ingestCommand(), a.sourceCommand(),
+		a.auditCommand(), a.testCommand(), a.statusCommand(), a.verifyCommand(),
 		a.destroyCommand(), a.resetCommand(), a.runsCommand(), a.adminCommand(),
 		a.engineCommand(), a.unlockCommand(),
 		a.pluginsCommand(), a.versionCommand(), a.completionCommand(),

@@ -55,6 +55,7 @@ func TestScripts(t *testing.T) {
 			database := server.Database(t)
 			env.Vars = append(env.Vars, shopEnv(server, database)...)
 			env.Setenv("DB", database)
+			env.Setenv("OTHER_DB", server.Database(t))
 			env.Setenv("BIN", bin)
 			env.Setenv("ME", me.Username)
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))

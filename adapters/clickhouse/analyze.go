@@ -36,8 +36,11 @@ func (s *server) Describe(ctx context.Context, database string, query sqltext.Qu
 }
 
 // empty is a table expression with the given columns and no rows.
-func empty(columns []warehouse.Column) string {
-	return "null(" + literal(list(columns, func(c warehouse.Column) string { return identifier(c.Name) + " " + c.Type })) + ")"
+func empty(columns []warehouse.Column) string { return "null(" + structure(columns) + ")" }
+
+// structure spells columns as table functions take them.
+func structure(columns []warehouse.Column) string {
+	return literal(list(columns, func(c warehouse.Column) string { return identifier(c.Name) + " " + c.Type }))
 }
 
 // analyze describes st's query, and has the server plan it, which finds more.
@@ -89,7 +92,7 @@ func (s *server) analyzeInSession(ctx context.Context, database string, query sq
 	}
 	defer func() { _ = session.Close() }() // the tables go with the connection either way
 	for _, table := range standIns {
-		table.Engine = unreplicated(table.Engine)
+		table.Engine = warehouse.Unreplicated(table.Engine)
 		sql := "CREATE TEMPORARY TABLE " + identifier(table.Name.Name) + " " + tableBody(table)
 		if err := s.exec(ctx, statement{sql: sql, session: session, anyType: true}); err != nil {
 			return nil, errNoSession

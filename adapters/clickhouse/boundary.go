@@ -64,9 +64,8 @@ func (b boundary) recorder(stage string) string {
 
 func (b boundary) capture(f *facts) string {
 	in := b.input()
-	names := in.names(func(warehouse.Column) bool { return true })
 	return fmt.Sprintf("INSERT INTO %s SELECT %s%s WHERE NOT (%s)%s",
-		b.tail(), list(names, column), from(in.Table), in.settled(b.Cut), settingsClause(f.needed(losslessSettings()), nil))
+		b.tail(), list(in.allNames(), column), from(in.Table), in.settled(b.Cut), settingsClause(f.needed(losslessSettings()), nil))
 }
 
 func (b boundary) close() []string {

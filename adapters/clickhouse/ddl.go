@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 )
@@ -80,13 +81,9 @@ func engineName(engine string) string {
 // claim the real table's path in Keeper, so the plain engine stands in.
 func rehearsal(op warehouse.Rehearse) warehouse.Table {
 	table := op.Table
-	table.Name, table.Engine = op.Scratch, unreplicated(table.Engine)
+	table.Name, table.Engine = op.Scratch, warehouse.Unreplicated(table.Engine)
 	return table
 }
-
-var replicatedEngine = regexp.MustCompile(`^\s*Replicated(\w*MergeTree)\s*(?:(\()\s*(?:'(?:[^'\\]|\\.)*'\s*,?\s*){0,2})?`)
-
-func unreplicated(engine string) string { return replicatedEngine.ReplaceAllString(engine, "$1$2") }
 
 func createFeed(name, target warehouse.Name, query, comment string) string {
 	return fmt.Sprintf("CREATE MATERIALIZED VIEW %s TO %s AS %s\n%s", name, target, bracketed(query), comment)
@@ -164,6 +161,31 @@ func holdMerges(op warehouse.HoldMerges) string {
 		return fmt.Sprintf("ALTER TABLE %s MODIFY SETTING %s = %d", op.Name, setting, smallMerge)
 	}
 	return fmt.Sprintf("ALTER TABLE %s RESET SETTING %s", op.Name, setting)
+}
+
+func setTTL(op warehouse.SetTTL) string {
+	if op.TTL == "" {
+		return "ALTER TABLE " + op.Name.String() + " REMOVE TTL"
+	}
+	return "ALTER TABLE " + op.Name.String() + " MODIFY TTL " + op.TTL
+}
+
+// insertRows reads times in any ordinary spelling, and an object given for a String as its JSON.
+func insertRows(op warehouse.InsertRows, f *facts) string {
+	settings := f.needed(append(losslessSettings(),
+		warehouse.Setting{Name: "date_time_input_format", Value: "best_effort"},
+		warehouse.Setting{Name: "input_format_json_read_objects_as_strings", Value: "1"},
+		warehouse.Setting{Name: "input_format_parallel_parsing", Value: "0"},
+	))
+	return fmt.Sprintf("INSERT INTO %s SELECT * FROM format(JSONEachRow, %s, %s)%s",
+		op.Table.Name, structure(op.Table.Columns), literal(strings.Join(op.Rows, "\n")), settingsClause(settings, nil))
+}
+
+func dropScratch(op warehouse.DropScratch) ([]string, error) {
+	if !strings.HasPrefix(op.Database, warehouse.MetadataPrefix) {
+		return nil, fault.New(fault.Invalid, "%q is not one of stb's own databases", op.Database)
+	}
+	return []string{"DROP DATABASE IF EXISTS " + identifier(op.Database) + " SYNC"}, nil
 }
 
 // createToken creates a table that holds nothing but its comment.

@@ -85,7 +85,11 @@ func reason(e *ch.Exception) string {
 	if e.Code == codeSyntax {
 		message = syntaxReason(message)
 	}
-	message = standInName.ReplaceAllString(message, "The table")
+	return shortened(standInName.ReplaceAllString(message, "The table"))
+}
+
+// shortened puts a message on one line of bounded length.
+func shortened(message string) string {
 	message = strings.Join(strings.Fields(message), " ")
 	if len(message) > maxReasonLength {
 		message = strings.ToValidUTF8(message[:maxReasonLength], "") + "..."

@@ -52,6 +52,14 @@ func render(op warehouse.Op, f *facts) ([]string, error) {
 		return []string{"TRUNCATE TABLE " + op.Name.String()}, nil
 	case warehouse.HoldMerges:
 		return []string{holdMerges(op)}, nil
+	case warehouse.SetTTL:
+		return []string{setTTL(op)}, nil
+	case warehouse.InsertRows:
+		return []string{insertRows(op, f)}, nil
+	case warehouse.Merge:
+		return []string{"OPTIMIZE TABLE " + op.Name.String() + " FINAL"}, nil
+	case warehouse.DropScratch:
+		return dropScratch(op)
 	case warehouse.Pause:
 		return pauseStatements(op), nil
 	case warehouse.Resume:

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -27,12 +28,7 @@ func selectList(names []string) string {
 	return list(names, func(name string) string { return column(name) + " AS " + identifier(name) })
 }
 
-func (in input) typeOf(name string) string {
-	if i := slices.IndexFunc(in.Columns, func(c warehouse.Column) bool { return c.Name == name }); i >= 0 {
-		return in.Columns[i].Type
-	}
-	return ""
-}
+func (in input) typeOf(name string) string { return warehouse.TypeOf(in.Columns, name) }
 
 func (in input) names(keep func(warehouse.Column) bool) []string {
 	var names []string
@@ -43,6 +39,24 @@ func (in input) names(keep func(warehouse.Column) bool) []string {
 	}
 	return names
 }
+
+func (in input) allNames() []string { return warehouse.ColumnNames(in.Columns) }
+
+// visibleTo leaves out the computed columns that a query does not name, as its `*` would.
+func (in input) visibleTo(query sqltext.Query) []string {
+	code := sqltext.Code(query.Tokens())
+	return in.names(func(c warehouse.Column) bool {
+		return !c.Computed || slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.IsIdentifier() && t.Value() == c.Name })
+	})
+}
+
+// rowsWhere selects all columns of the rows that meet the conditions.
+func (in input) rowsWhere(conditions ...string) string {
+	return "SELECT " + selectList(in.allNames()) + from(in.Table) + where(conditions...)
+}
+
+// mayRepeat reports whether a message that landed twice can be told.
+func (in input) mayRepeat() bool { return in.Messages && in.Lineage.Offset != "" }
 
 // lineageNames returns the lineage columns, each once.
 func (in input) lineageNames() []string {

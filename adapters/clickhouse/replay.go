@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -69,10 +68,7 @@ func replay(op warehouse.Replay, f *facts) string {
 func replayedRows(op warehouse.Replay) string {
 	b := boundary(op.Boundary)
 	in := b.input()
-	code := sqltext.Code(op.Query.Tokens())
-	visible := in.names(func(c warehouse.Column) bool {
-		return !c.Computed || slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.IsIdentifier() && t.Value() == c.Name })
-	})
+	visible := in.visibleTo(op.Query)
 	conditions, root := in.admitted(op.Slice, op.From), op.Into
 	if op.Quiet {
 		root = warehouse.Name{}
@@ -80,8 +76,7 @@ func replayedRows(op warehouse.Replay) string {
 	if !op.Repeats && !op.Ordered {
 		return b.history(visible, conditions, root)
 	}
-	all := in.names(func(warehouse.Column) bool { return true })
-	rows := b.history(all, conditions, root)
+	rows := b.history(in.allNames(), conditions, root)
 	if op.Repeats {
 		rows = firstLandings(in, rows, b.history(in.lineageNames(), conditions, warehouse.Name{}))
 	}

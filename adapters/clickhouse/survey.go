@@ -24,7 +24,7 @@ func (s *server) Survey(ctx context.Context, in warehouse.Input, since time.Time
 func (s *server) Divide(ctx context.Context, b warehouse.Boundary, since time.Time, sliceRows int64) (warehouse.History, error) {
 	in := input(b.Input)
 	rows := " FROM (" + boundary(b).history(in.lineageNames(), nil, warehouse.Name{}) + ") AS " + rowAlias
-	history, err := s.survey(ctx, in, rows, since, in.Messages && in.Lineage.Offset != "")
+	history, err := s.survey(ctx, in, rows, since, in.mayRepeat())
 	if err != nil {
 		return history, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/streambuild/stb/adapters/internal/testbed"
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/plugin"
 )
@@ -90,7 +91,7 @@ func TestCheckNamesTheMistake(t *testing.T) {
 
 func TestCheckNamesEveryUnreachableBroker(t *testing.T) {
 	t.Parallel()
-	silent, closed := listen(t).Addr().String(), closedAddress(t)
+	silent, closed := listen(t).Addr().String(), testbed.ClosedAddress(t)
 	err := configure(t, []string{closed, silent}).Check(t.Context())
 	failure{fault.Unreachable, "brokers", "cannot reach the broker " + closed}.check(t, err)
 	failure{fault.Unreachable, "brokers", silent + " accepts connections but does not answer"}.check(t, err)
@@ -98,13 +99,13 @@ func TestCheckNamesEveryUnreachableBroker(t *testing.T) {
 
 func TestCheckNeedsOnlyOneOfTheBrokers(t *testing.T) {
 	t.Parallel()
-	brokers := []string{listen(t).Addr().String(), startBroker(t).Brokers[0], closedAddress(t)}
+	brokers := []string{listen(t).Addr().String(), startBroker(t).Brokers[0], testbed.ClosedAddress(t)}
 	must(t, configure(t, brokers).Check(t.Context()))
 }
 
 func TestCheckPrefersARefusalToAnUnreachableBroker(t *testing.T) {
 	t.Parallel()
-	brokers := []string{startBroker(t, requireLogin("PLAIN")...).Brokers[0], closedAddress(t)}
+	brokers := []string{startBroker(t, requireLogin("PLAIN")...).Brokers[0], testbed.ClosedAddress(t)}
 	failure{fault.Denied, "sasl.password", "refused"}.check(t, configure(t, brokers, login("PLAIN", "wrong")).Check(t.Context()))
 }
 

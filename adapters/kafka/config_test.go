@@ -58,6 +58,7 @@ func TestLandingNeedsNeitherBrokerNorFiles(t *testing.T) {
 
 	want := source.Landing{
 		Identity: []string{"kafka_broker_list", "kafka_topic_list", "kafka_group_name"},
+		Fixed:    []string{"kafka_topic_list"},
 		Consumer: &warehouse.Consumer{Engine: "Kafka", Settings: []warehouse.Setting{
 			{Name: "kafka_broker_list", Value: "a.invalid:9092,b.invalid:9092"},
 			{Name: "kafka_topic_list", Value: topic},

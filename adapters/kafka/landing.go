@@ -45,7 +45,7 @@ func reservedSetting(name string) string {
 
 func (s *stream) Landing(_ context.Context, scope source.Scope) (source.Landing, error) {
 	if s.byStb { // the group plays no part, since stb never resumes from it
-		return source.Landing{Stream: "topic " + s.topic + " at " + strings.Join(s.brokers, ",")}, nil
+		return source.Landing{Stream: "topic " + s.topic, Address: strings.Join(s.brokers, ",")}, nil
 	}
 	settings := []warehouse.Setting{
 		{Name: settingBrokers, Value: strings.Join(s.brokers, ",")},
@@ -61,6 +61,7 @@ func (s *stream) Landing(_ context.Context, scope source.Scope) (source.Landing,
 	return source.Landing{
 		Consumer: &warehouse.Consumer{Engine: "Kafka", Settings: settings},
 		Identity: []string{settingBrokers, settingTopic, settingGroup},
+		Fixed:    []string{settingTopic},
 	}, nil
 }
 

@@ -91,14 +91,6 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
-// closedAddress returns the address of a port that has just been closed.
-func closedAddress(t *testing.T) string {
-	t.Helper()
-	listener := listen(t)
-	must(t, listener.Close())
-	return listener.Addr().String()
-}
-
 // certificate is self-signed, and serves as authority, broker and client.
 type certificate struct {
 	dir  string // holds cert.pem and key.pem

@@ -57,6 +57,11 @@ func columnChecks(config plugin.Config) []audit.Check {
 		}
 		add("accepted_values", column, "*", "WHERE "+sqltext.QuoteIdentifier(column)+" NOT IN ("+strings.Join(literals, ", ")+")")
 	}
+	for _, kind := range []string{"freshness", "relationships"} {
+		for _, block := range config.Blocks[kind] {
+			add(kind, block.String("column"), sqltext.QuoteIdentifier(block.String("column")), "")
+		}
+	}
 	return checks
 }
 

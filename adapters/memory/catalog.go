@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/streambuild/stb/ports/fault"
+	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -23,12 +24,17 @@ type relation struct {
 	rows    []*storedRow
 	dropped bool
 
-	paused    bool                   // of a consumer
-	tracer    bool                   // of a feed: it cannot record anonymous inserts
-	owner     *warehouse.Owner       // of the lock
-	applied   []warehouse.AppliedSQL // of the journal
-	owned     []warehouse.Ownership  // of the ledger
-	bookmarks []warehouse.Bookmark   // of a landing table
+	// What it was created from, unless it was added behind stb's back.
+	table warehouse.Table
+	query sqltext.Query
+
+	paused    bool                      // of a consumer
+	failures  []warehouse.ConsumerError // of a consumer
+	tracer    bool                      // of a feed: it cannot record anonymous inserts
+	owner     *warehouse.Owner          // of the lock
+	applied   []warehouse.AppliedSQL    // of the journal
+	owned     []warehouse.Ownership     // of the ledger
+	bookmarks []warehouse.Bookmark      // of a landing table
 }
 
 // Add puts a relation in the catalog behind stb's back, such as an adopted table

@@ -33,6 +33,16 @@ func (w *World) execute(op warehouse.Op) error {
 		return w.change(op.Name, func(r *relation) { r.rows = nil })
 	case warehouse.HoldMerges:
 		return w.change(op.Name, func(*relation) {}) // nothing merges here
+	case warehouse.Merge:
+		return w.change(op.Name, func(*relation) {})
+	case warehouse.SetTTL:
+		return w.change(op.Name, func(r *relation) {
+			r.table.TTL, r.HasTTL, r.Structure = op.TTL, op.TTL != "", digest(r.Structure, op.TTL)
+		})
+	case warehouse.InsertRows:
+		return w.insertRows(op)
+	case warehouse.DropScratch:
+		return w.dropScratch(op.Database)
 	case warehouse.Pause:
 		return w.pause(op)
 	case warehouse.Resume:
@@ -77,7 +87,7 @@ func (w *World) createTable(table warehouse.Table, mark warehouse.Mark) error {
 	if err := w.check(table); err != nil {
 		return err
 	}
-	return w.create(&relation{Relation: warehouse.Relation{
+	return w.create(&relation{table: table, Relation: warehouse.Relation{
 		Name: table.Name, Kind: warehouse.KindTable, Mark: &mark, Structure: digest(table),
 		Engine: engineName(table.Engine), Columns: slices.Clone(table.Columns),
 		SortingKey: strings.Join(table.OrderBy, ", "), HasTTL: table.TTL != "",
@@ -103,7 +113,7 @@ func (w *World) createFeed(op warehouse.CreateFeed) error {
 		return fault.New(fault.Rejected, "the query of %s reads no table", op.Name)
 	}
 	feed := plainFeed(op.Name, reads[0], op.Target)
-	feed.Reads, feed.Columns, feed.Mark = reads, columns, &op.Mark
+	feed.Reads, feed.Columns, feed.Mark, feed.query = reads, columns, &op.Mark, op.Query
 	feed.Structure = digest(op.Target, op.Query.String())
 	return w.connect(feed)
 }
@@ -129,7 +139,7 @@ func (w *World) createView(op warehouse.CreateView) error {
 	if err != nil {
 		return err
 	}
-	return w.create(&relation{Relation: warehouse.Relation{
+	return w.create(&relation{query: op.Query, Relation: warehouse.Relation{
 		Name: op.Name, Kind: warehouse.KindView, Mark: &op.Mark, Structure: digest(op.Query.String()),
 		Columns: columns, Reads: op.Query.Relations(),
 	}})

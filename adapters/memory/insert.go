@@ -109,7 +109,7 @@ func (w *World) write(to *route, rows []Row, anonymous bool) {
 		if row.Arrival.IsZero() {
 			row.Arrival = now
 		}
-		to.carry(&storedRow{Row: row, anonymous: anonymous})
+		to.carry(&storedRow{Row: row, written: now, anonymous: anonymous})
 	}
 }
 
@@ -183,7 +183,7 @@ func (r *route) carry(row *storedRow) {
 		r.table.rows = append(r.table.rows, row)
 	}
 	for _, next := range r.next {
-		next.carry(&storedRow{Row: row.Row, origin: row, anonymous: row.anonymous})
+		next.carry(&storedRow{Row: row.Row, origin: row, written: row.written, anonymous: row.anonymous})
 	}
 }
 

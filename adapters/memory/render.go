@@ -41,6 +41,8 @@ func summarize(op warehouse.Op) string {
 		return fmt.Sprintf("truncate %s", op.Name)
 	case warehouse.HoldMerges:
 		return fmt.Sprintf("hold the merges of %s: %t", op.Name, op.Hold)
+	case warehouse.SetTTL:
+		return fmt.Sprintf("set the TTL of %s to %q", op.Name, op.TTL)
 	case warehouse.Pause:
 		return fmt.Sprintf("pause %s", op.Consumer)
 	case warehouse.Resume:

@@ -26,7 +26,8 @@ type Row struct {
 type storedRow struct {
 	Row
 	origin    *storedRow // the row that a feed made it from
-	anonymous bool       // written by an anonymous insert
+	written   time.Time
+	anonymous bool // written by an anonymous insert
 }
 
 // Rows returns what a table holds, in the order of landing, or what a view

@@ -51,6 +51,16 @@ func auditSchema() plugin.Schema {
 		{Name: "not_null", Type: plugin.TypeStrings, Description: "Columns that must not be NULL."},
 		{Name: "unique", Type: plugin.TypeStrings, Description: "Columns in which no value may repeat."},
 		{Name: "accepted_values", Type: plugin.TypeStringLists, Description: "The values that each column may have."},
+	}, Blocks: []plugin.Block{
+		{Name: "freshness", Description: "The newest row must be recent.", Schema: plugin.Schema{Attributes: []plugin.Attribute{
+			{Name: "column", Type: plugin.TypeString, Required: true, Description: "Each row's time."},
+			{Name: "max_age", Type: plugin.TypeString, Required: true, Description: "How old the newest may be."},
+		}}},
+		{Name: "relationships", Repeatable: true, Description: "Each value must exist elsewhere.", Schema: plugin.Schema{Attributes: []plugin.Attribute{
+			{Name: "column", Type: plugin.TypeString, Required: true, Description: "The column that refers to another table."},
+			{Name: "to", Type: plugin.TypeQuery, Required: true, Description: "That table."},
+			{Name: "field", Type: plugin.TypeString, Description: "Its column."},
+		}}},
 	}}
 }
 

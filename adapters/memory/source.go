@@ -33,11 +33,12 @@ func newSource(p port, config plugin.Config) (source.Source, error) {
 func (p sourcePort) Landing(ctx context.Context, scope source.Scope) (source.Landing, error) {
 	return ask(ctx, p.port, "Landing", func() (source.Landing, error) {
 		if p.config.String("ingest") == "stb" {
-			return source.Landing{Stream: p.topic()}, nil
+			return source.Landing{Stream: p.topic(), Address: strings.Join(p.config.Strings("brokers"), ",")}, nil
 		}
 		return source.Landing{
 			Consumer: &warehouse.Consumer{Engine: kafkaEngine, Settings: p.settings(scope)},
 			Identity: []string{settingBrokers, settingTopic, settingGroup},
+			Fixed:    []string{settingTopic},
 		}, nil
 	})
 }

@@ -39,25 +39,35 @@ func columnChecks(config plugin.Config) ([]audit.Check, error) {
 			case rule.attribute == attrAcceptedValues && len(accepted[column]) == 0:
 				return nil, invalid(rule.attribute, "%s lists no value for the column %q", rule.attribute, column)
 			}
-			name := fmt.Sprintf("%s(%s)", rule.attribute, sqltext.Identifier(column))
-			checks = append(checks, audit.Check{Name: name, Query: rule.query(column)})
+			checks = append(checks, audit.Check{Name: checkName(rule.attribute, column), Query: rule.query(column)})
 		}
 	}
-	if len(checks) == 0 {
-		return nil, invalid(attrModel, "the audit checks nothing; list columns in not_null, unique or accepted_values")
+	more, err := blockChecks(config, model)
+	if checks = append(checks, more...); err == nil && len(checks) == 0 {
+		err = invalid(attrModel, "the audit checks nothing; add not_null, unique, accepted_values, freshness or relationships")
 	}
-	return checks, nil
+	return checks, err
 }
+
+func checkName(rule, column string) string { return rule + "(" + sqltext.Identifier(column) + ")" }
 
 func modelOf(config plugin.Config) (sqltext.Query, error) {
 	if !config.Has(attrModel) {
-		return nil, invalid(attrModel, "the audit needs either sql, or model with not_null, unique or accepted_values")
+		return nil, invalid(attrModel, "the audit needs either sql, or model with rules such as not_null")
 	}
-	code := sqltext.Code(config.Query(attrModel).Tokens())
-	if len(code) != 1 || code[0].Kind != sqltext.Reference {
+	model, ok := loneReference(config.Query(attrModel))
+	if !ok {
 		return nil, invalid(attrModel, "model must be one reference without quotes, such as model.orders")
 	}
-	return sqltext.Query{{Relation: code[0].Relation}}, nil
+	return model, nil
+}
+
+func loneReference(query sqltext.Query) (sqltext.Query, bool) {
+	code := sqltext.Code(query.Tokens())
+	if len(code) != 1 || code[0].Kind != sqltext.Reference {
+		return nil, false
+	}
+	return sqltext.Query{{Relation: code[0].Relation}}, true
 }
 
 func nullRows(model sqltext.Query, column string) sqltext.Query {

@@ -34,7 +34,7 @@ func (Plugin) Identify(context.Context) (plugin.Identity, error) {
 
 // Describe returns the schema of the block.
 func (Plugin) Describe(context.Context) (plugin.Schema, error) {
-	return plugin.Schema{Attributes: []plugin.Attribute{
+	return plugin.Schema{Blocks: nestedBlocks(), Attributes: []plugin.Attribute{
 		{
 			Name: attrSQL, Type: plugin.TypeQuery,
 			Description: "A query that returns one row for each violation. It excludes the other attributes.",

@@ -11,8 +11,8 @@ import (
 
 // queryChecks returns the one check of a block that sets sql.
 func queryChecks(config plugin.Config) ([]audit.Check, error) {
-	for _, other := range []string{attrModel, attrNotNull, attrUnique, attrAcceptedValues} {
-		if config.Has(other) {
+	for _, other := range []string{attrModel, attrNotNull, attrUnique, attrAcceptedValues, blockFreshness, blockRelationships} {
+		if config.Has(other) || len(config.Blocks[other]) > 0 {
 			return nil, invalid(other, "%s cannot be used together with sql; move it to an audit of its own", other)
 		}
 	}

@@ -47,9 +47,14 @@ type Landing struct {
 	// Identity names the consumer's settings that decide which messages it reads.
 	// A live consumer that differs in one of them is another source.
 	Identity []string
+	// Fixed names those of them that even `stb source update` must not change,
+	// because offsets would no longer count in the same stream.
+	Fixed []string
 	// Stream, if there is no Consumer, says for people and without secrets which
 	// stream Read's offsets count in. A landing table of another stream is refused.
 	Stream string
+	// Address says where that stream is served. `stb source update` may change it.
+	Address string
 }
 
 // NotCommitted is the Committed offset of a partition that nobody has read.

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -146,4 +147,21 @@ func LandingColumns() []Column {
 		{Name: ColumnTimestamp, Type: instant},
 		{Name: ColumnLandedAt, Type: instant},
 	}
+}
+
+// TypeOf returns a column's type, or "" if there is no such column.
+func TypeOf(columns []Column, name string) string {
+	if i := slices.IndexFunc(columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return columns[i].Type
+	}
+	return ""
+}
+
+// ColumnNames returns the name of each column.
+func ColumnNames(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
 }

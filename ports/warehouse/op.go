@@ -109,6 +109,30 @@ type HoldMerges struct {
 	Hold bool
 }
 
+// SetTTL replaces a table's TTL, or with none removes it. Rows that have expired go soon after.
+type SetTTL struct {
+	Name Name
+	TTL  string
+}
+
+// InsertRows writes rows as one block, which flows on through the feeds. Each row
+// is a JSON object, and a column that it leaves out gets its type's default.
+type InsertRows struct {
+	Table Table
+	Rows  []string
+}
+
+// Merge has a MergeTree table merge all that it ever would.
+type Merge struct {
+	Name Name
+}
+
+// DropScratch removes a database with all that it holds. It gives a fault.Invalid
+// unless the name starts with MetadataPrefix.
+type DropScratch struct {
+	Database string
+}
+
 // Pause stops a consumer and waits until it has nothing in flight. The pause
 // outlives the caller and shows nowhere, so it is first recorded as a relation
 // named Record, with RolePause.
@@ -143,6 +167,10 @@ func (SetMark) isOp()           {}
 func (Drop) isOp()              {}
 func (Truncate) isOp()          {}
 func (HoldMerges) isOp()        {}
+func (SetTTL) isOp()            {}
+func (InsertRows) isOp()        {}
+func (Merge) isOp()             {}
+func (DropScratch) isOp()       {}
 func (Pause) isOp()             {}
 func (Resume) isOp()            {}
 func (Drain) isOp()             {}

@@ -29,6 +29,9 @@ type Warehouse interface {
 	Journal
 	Ledger
 	Lander
+	Monitor
+	Verifier
+	Archivist
 }
 
 // Catalog says what exists. It changes nothing.

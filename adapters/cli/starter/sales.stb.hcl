@@ -32,6 +32,16 @@ pipeline "sales" {
   }
 }
 
+# `stb test` sends these rows through the models, in a scratch database.
+test "revenue_adds_up" {
+  given "placed" {
+    rows = [{ region = "eu", cents = 250 }, { region = "eu", cents = 100 }]
+  }
+  expect "revenue" {
+    rows = [{ region = "eu", orders = 2, cents = 350 }]
+  }
+}
+
 # Audits run after each apply, and with `stb audit`.
 audit "sql" "orders_are_sound" {
   model           = model.placed

@@ -52,7 +52,7 @@ func tenModels() []model {
 // messages makes rows of a landing table, each a JSON message.
 func messages(rows int) string {
 	return fmt.Sprintf(`SELECT
-		format('{{"id":{},"user":{},"region":"{}","status":"{}","cents":{}}}', number, cityHash64(number) %% 1000000,
+		format('{{"id":{},"user":{},"region":"{}","status":"{}","cents":{} }}', number, cityHash64(number) %% 1000000,
 			['eu', 'us', 'apac', 'latam'][1 + number %% 4], if(number %% 10 = 0, 'open', 'paid'), cityHash64(number, 2) %% 100000),
 		'', map(), number %% 4, intDiv(number, 4), toDateTime64('2026-01-01', 3, 'UTC') + toIntervalMillisecond(number * 200) AS at, at
 		FROM numbers(%d)`, rows)

@@ -6,7 +6,6 @@ import (
 	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
-	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
 )
 
@@ -34,22 +33,5 @@ func (r *run) recordOwnership(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var entries []warehouse.Ownership
-	enter := func(relation *warehouse.Relation, dropped bool) {
-		if mark := relation.Mark; live.IsOurs(relation) {
-			entries = append(entries, warehouse.Ownership{
-				Relation: relation.Name.Name, Generation: relation.Generation, Kind: relation.Kind, Project: mark.Project,
-				Pipeline: mark.Pipeline, Subject: mark.Subject, Role: mark.Role, Run: r.Owner.ID, Dropped: dropped,
-			})
-		}
-	}
-	for before, after := range r.plan.Catalog.Changes(live) {
-		if before != nil {
-			enter(before, true)
-		}
-		if after != nil && r.Planner.Graph.Owner(after.Name) != nil {
-			enter(after, false)
-		}
-	}
-	return r.Warehouse.Own(ctx, r.target.Database, entries)
+	return r.Warehouse.Own(ctx, r.target.Database, r.plan.Catalog.Ownerships(live, r.Owner.ID))
 }

@@ -86,6 +86,11 @@ func (b *Binder) Warehouse(ctx context.Context) (warehouse.Warehouse, error) {
 	if block := b.Graph.Project.Target.Warehouse; block != nil {
 		return bind(ctx, b, block, b.Plugins.Warehouse, schema.DecodeOptions{})
 	}
+	return b.EmbeddedWarehouse(ctx)
+}
+
+// EmbeddedWarehouse configures the project's own engine.
+func (b *Binder) EmbeddedWarehouse(ctx context.Context) (warehouse.Warehouse, error) {
 	return bindDefault(ctx, b, defaultWarehouse, b.Plugins.Warehouse, b.Embedded)
 }
 

@@ -5,7 +5,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/streambuild/stb/core/internal/graph"
@@ -76,20 +75,24 @@ func IsSourcePart(mark *warehouse.Mark) bool {
 		mark.Role == warehouse.RoleConsumer || mark.Role == warehouse.RoleLandingFeed)
 }
 
-// Changes yields the relations that differ between c and a later catalog: for
-// each name the generation that went and the one that came, either of which may be nil.
-func (c *Catalog) Changes(later *Catalog) iter.Seq2[*warehouse.Relation, *warehouse.Relation] {
-	return func(yield func(before, after *warehouse.Relation) bool) {
-		for i := range c.Relations {
-			before := &c.Relations[i]
-			if after := later.Relation(before.Name); (after == nil || after.Generation != before.Generation) && !yield(before, after) {
-				return
-			}
-		}
-		for i := range later.Relations {
-			if after := &later.Relations[i]; c.Relation(after.Name) == nil && !yield(nil, after) {
-				return
-			}
+// Ownerships returns the ledger's entries for a run that led from c to a later
+// catalog: a tombstone for each generation that went, and an entry for each that came.
+func (c *Catalog) Ownerships(later *Catalog, run string) (entries []warehouse.Ownership) {
+	enter := func(r *warehouse.Relation, other *Catalog, dropped bool) {
+		if twin := other.Relation(r.Name); c.IsOurs(r) && (twin == nil || twin.Generation != r.Generation) {
+			entries = append(entries, warehouse.Ownership{
+				Relation: r.Name.Name, Generation: r.Generation, Kind: r.Kind, Project: r.Mark.Project,
+				Pipeline: r.Mark.Pipeline, Subject: r.Mark.Subject, Role: r.Mark.Role, Run: run, Dropped: dropped,
+			})
 		}
 	}
+	for i := range c.Relations {
+		enter(&c.Relations[i], later, true)
+	}
+	for i := range later.Relations {
+		if c.graph.Owner(later.Relations[i].Name) != nil {
+			enter(&later.Relations[i], c, false)
+		}
+	}
+	return entries
 }

@@ -62,7 +62,7 @@ func (c *compiler) modelNode(model *schema.Model) *Node {
 		node.Kind, node.Relation = View, c.relation(cmp.Or(model.RelationName, "view__"+model.Name))
 	} else {
 		node.Kind, node.Relation = Model, c.relation(cmp.Or(model.RelationName, "tbl__"+model.Name))
-		node.Feed = c.relation("mv__" + model.Name)
+		node.Feed = c.relation(cmp.Or(model.FeedName, "mv__"+model.Name))
 	}
 	return node
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -85,6 +86,15 @@ func (n *Node) Origin() *Node {
 		n = n.Driver
 	}
 	return n
+}
+
+// Chain returns the models from a model's origin down to itself.
+func (n *Node) Chain() (chain []*Node) {
+	for ; n.Driver != nil; n = n.Driver {
+		chain = append(chain, n)
+	}
+	slices.Reverse(chain)
+	return chain
 }
 
 // Sides returns a model's inputs other than its driver.

@@ -9,10 +9,17 @@ import (
 
 // trigger is what a materialized view makes of a query.
 type trigger struct {
-	table        sqltext.Name // zero unless the leftmost table is a reference
-	setOperation string       // a UNION or its kin on the way there, as written
-	modifier     string       // a clause that needs the real table, as written
-	clauses      []string     // the WITH clauses on the way there
+	table        sqltext.Name      // zero unless the leftmost table is a reference
+	setOperation string            // a UNION or its kin on the way there, as written
+	modifier     string            // a clause that needs the real table, as written
+	clauses      []string          // the WITH clauses on the way there
+	selects      [][]sqltext.Token // on the way there, the outermost first
+}
+
+// Stream returns the SELECTs through which a model's driving rows pass, the
+// outermost first. Each has its subqueries in it.
+func (n *Node) Stream() [][]sqltext.Token {
+	return findTrigger(sqltext.Code(n.Query.Tokens()), nil).selects
 }
 
 // findTrigger follows the leftmost table of a SELECT through subqueries and
@@ -33,28 +40,30 @@ func findTrigger(code []sqltext.Token, outer map[string][]sqltext.Token) trigger
 		case code[i].Is("FROM") && (n < 2 || !code[level[n-1]].Is("DISTINCT")):
 			from = n
 		case code[i].Is("(") && n >= 2 && code[level[n-1]].Is("AS"):
-			named[code[level[n-2]].Value()] = inside(code, i)
+			named[code[level[n-2]].Value()] = sqltext.Inside(code, i)
 		}
 	}
 	switch {
 	case code[0].Is("("):
-		return findTrigger(inside(code, 0), named)
+		return findTrigger(sqltext.Inside(code, 0), named)
 	case from < 0 || from+1 == len(level):
 		return trigger{}
 	}
 	at := level[from+1]
+	var found trigger
 	switch table := code[at]; {
 	case table.Kind == sqltext.Reference:
-		return trigger{table: table.Relation, modifier: tableModifier(code, level[from+2:])}
+		found = trigger{table: table.Relation, modifier: tableModifier(code, level[from+2:])}
 	case table.Is("("):
-		return findTrigger(inside(code, at), named)
+		found = findTrigger(sqltext.Inside(code, at), named)
 	default:
 		body := named[table.Value()]
 		delete(named, table.Value()) // a recursive clause must not be followed for ever
-		found := findTrigger(body, named)
+		found = findTrigger(body, named)
 		found.clauses = append(found.clauses, table.Value())
-		return found
 	}
+	found.selects = slices.Insert(found.selects, 0, code)
+	return found
 }
 
 // rereadClause returns one of the WITH clauses that code reads more than once, or "".
@@ -82,12 +91,6 @@ func topLevel(code []sqltext.Token) []int {
 		}
 	}
 	return level
-}
-
-// inside returns the tokens between the bracket at open and its partner.
-func inside(code []sqltext.Token, open int) []sqltext.Token {
-	rest := code[open+1:]
-	return rest[:slices.IndexFunc(rest, func(t sqltext.Token) bool { return t.Depth == code[open].Depth })]
 }
 
 // isSetOperation tells `EXCEPT SELECT` from `* EXCEPT (column)` and from a

@@ -70,7 +70,7 @@ func (c *Cutover) cut(survey warehouse.Survey, attempt int) warehouse.Cut {
 		return warehouse.Cut{Time: survey.Now}
 	case lineage.Offset == "":
 		latest := survey.Now
-		if _, newest := timeSpan(survey); !newest.IsZero() && newest.Before(latest) {
+		if _, newest := TimeSpan(survey); !newest.IsZero() && newest.Before(latest) {
 			latest = newest
 		}
 		return warehouse.Cut{Time: latest.Add(-tailTime * time.Duration(scale))}
@@ -138,8 +138,8 @@ func (c *Cutover) Rows(survey warehouse.Survey) (rows int64) {
 	return rows
 }
 
-// timeSpan returns the oldest and newest time in a survey, or zeros.
-func timeSpan(survey warehouse.Survey) (oldest, newest time.Time) {
+// TimeSpan returns the oldest and newest time in a survey, or zeros.
+func TimeSpan(survey warehouse.Survey) (oldest, newest time.Time) {
 	for _, p := range survey.Partitions {
 		if !p.Earliest.IsZero() && (oldest.IsZero() || p.Earliest.Before(oldest)) {
 			oldest = p.Earliest

@@ -59,7 +59,7 @@ func (d *draft) describeNode(ctx context.Context, node *graph.Node) error {
 		if !d.checkColumns(node, result) {
 			return nil
 		}
-		s.table = tableOf(node, result)
+		s.table = TableOf(node, result)
 		if ok, err := d.checkTable(ctx, node, s.table, result, settings(node.Model.ReplaySettings)); !ok {
 			return err
 		}
@@ -110,7 +110,7 @@ func blame(sql schema.SQL, message string) schema.Location {
 }
 
 func (d *draft) checkColumns(node *graph.Node, result []warehouse.Column) bool {
-	names, ok := columnNames(result), true
+	names, ok := warehouse.ColumnNames(result), true
 	for i, name := range names {
 		if slices.Index(names, name) < i {
 			ok = false
@@ -128,15 +128,18 @@ func (d *draft) checkColumns(node *graph.Node, result []warehouse.Column) bool {
 	return ok
 }
 
-func tableOf(node *graph.Node, result []warehouse.Column) warehouse.Table {
+// TableOf returns the table of a model whose query gives these columns.
+func TableOf(node *graph.Node, result []warehouse.Column) warehouse.Table {
 	m := node.Model
 	table := warehouse.Table{
 		Name: node.Relation, Columns: slices.Clone(result), Engine: m.Engine,
 		OrderBy: m.OrderBy, PartitionBy: m.PartitionBy, TTL: m.TTL, Settings: settings(m.Settings),
 	}
 	for _, declared := range m.Columns {
-		column := &table.Columns[slices.Index(columnNames(result), declared.Name)]
-		column.Type, column.Codec, column.Comment = cmp.Or(declared.Type, column.Type), declared.Codec, declared.Comment
+		if i := slices.Index(warehouse.ColumnNames(result), declared.Name); i >= 0 {
+			column := &table.Columns[i]
+			column.Type, column.Codec, column.Comment = cmp.Or(declared.Type, column.Type), declared.Codec, declared.Comment
+		}
 	}
 	for _, index := range m.Indexes {
 		table.Indexes = append(table.Indexes, warehouse.Index(index))

@@ -75,7 +75,7 @@ func (d *draft) checkStartTime(c *Cutover) {
 		d.report(refuse(fmt.Sprintf("needs the history of %s, which does not exist yet", c.From)).Because("Run an ordinary apply first."))
 		return
 	}
-	oldest, _ := timeSpan(*c.Survey)
+	oldest, _ := TimeSpan(*c.Survey)
 	fromTheStart := c.Input.Lineage.Offset != "" &&
 		!slices.ContainsFunc(c.Survey.Partitions, func(p warehouse.Partition) bool { return p.Lowest != 0 })
 	switch {
@@ -97,7 +97,7 @@ func (d *draft) checkRetention(ctx context.Context, c *Cutover, model *graph.Nod
 	if !d.request.StartTime.IsZero() || live == nil || live.Kind != warehouse.KindTable || live.Rows == 0 {
 		return nil
 	}
-	held := warehouse.Input{Table: live.Name, Columns: live.Columns, Lineage: comparableLineage(live, c)}
+	held := warehouse.Input{Table: live.Name, Columns: live.Columns, Lineage: ComparableLineage(live, c.From, c.Input)}
 	if held.Lineage == (warehouse.Lineage{}) {
 		d.warnOfUnknownLoss(c, model)
 		return nil
@@ -140,16 +140,16 @@ func (d *draft) measureLoss(ctx context.Context, c *Cutover, model warehouse.Inp
 	return loss(held, retained), err
 }
 
-// comparableLineage returns the lineage of a live model that its input has too.
-func comparableLineage(live *warehouse.Relation, c *Cutover) warehouse.Lineage {
+// ComparableLineage returns the lineage of a live model that its input has too.
+func ComparableLineage(live *warehouse.Relation, from *graph.Node, input warehouse.Input) warehouse.Lineage {
 	if combinesRows(live.Engine) {
 		return warehouse.Lineage{} // its offsets may have been added up
 	}
-	theirs, ours := c.Input.Lineage, projectedLineage(live.Columns, c.From.Origin())
+	theirs, ours := input.Lineage, projectedLineage(live.Columns, from.Origin())
 	switch {
 	case ours.Offset != "" && theirs.Offset != "" && (ours.Partition == "") == (theirs.Partition == ""):
 		return warehouse.Lineage{Partition: ours.Partition, Offset: ours.Offset}
-	case ours.Time != "" && (ours.Time == theirs.Time || c.From.Kind == graph.Adopted):
+	case ours.Time != "" && (ours.Time == theirs.Time || from.Kind == graph.Adopted):
 		return warehouse.Lineage{Time: ours.Time}
 	default:
 		return warehouse.Lineage{}
@@ -174,8 +174,8 @@ func lossByOffset(held, retained warehouse.Survey) string {
 }
 
 func lossByTime(held, retained warehouse.Survey) string {
-	oldest, newest := timeSpan(held)
-	kept, _ := timeSpan(retained)
+	oldest, newest := TimeSpan(held)
+	kept, _ := TimeSpan(retained)
 	switch {
 	case oldest.IsZero():
 		return ""
@@ -212,7 +212,7 @@ func (d *draft) warnOfSemantics(c *Cutover, model *graph.Node) {
 	if c.Survey == nil {
 		return
 	}
-	oldest, _ := timeSpan(*c.Survey)
+	oldest, _ := TimeSpan(*c.Survey)
 	if oldest.Before(c.StartTime) {
 		oldest = c.StartTime
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
@@ -37,7 +38,7 @@ func (d *draft) addCutovers() {
 			}
 			root = &Root{
 				Node: model, Feed: d.createFeed(model),
-				Columns: columnNames(d.shapes[model].result), Settings: settings(model.Model.ReplaySettings),
+				Columns: warehouse.ColumnNames(d.shapes[model].result), Settings: settings(model.Model.ReplaySettings),
 			}
 			cutover.Roots, d.cutoverOf[model] = append(cutover.Roots, root), cutover
 		}
@@ -81,7 +82,7 @@ func (d *draft) newCutover(root *graph.Node) *Cutover {
 	}
 	if !d.closure.Has(from) { // a rebuilt input is bounded already
 		c.StartTime = d.request.StartTime
-		c.ByOffset = c.Input.Lineage.Offset != "" && (mode == schema.ReplayOffsets || mode == schema.ReplayCursor)
+		c.ByOffset = startsByOffset(from, c.Input)
 	}
 	if origin := from.Origin(); origin.Kind == graph.Adopted && mode == schema.ReplayTimestamp {
 		c.Inexact = fmt.Sprintf("%s is in timestamp mode, and a time does not identify a row", origin)
@@ -90,6 +91,16 @@ func (d *draft) newCutover(root *graph.Node) *Cutover {
 		d.checkModelInput(c, root)
 	}
 	return c
+}
+
+func startsByOffset(node *graph.Node, input warehouse.Input) bool {
+	mode := node.Origin().Source.Replay.Mode
+	return input.Lineage.Offset != "" && (mode == schema.ReplayOffsets || mode == schema.ReplayCursor)
+}
+
+// FrontierOf returns where a replay of a node from a start time begins, given a survey since then.
+func FrontierOf(node *graph.Node, input warehouse.Input, start time.Time, survey warehouse.Survey) warehouse.Frontier {
+	return (&Cutover{StartTime: start, ByOffset: startsByOffset(node, input)}).Frontier(survey)
 }
 
 // pausable returns the consumer above a node, if it exists by the time of the
@@ -101,38 +112,46 @@ func (d *draft) pausable(node *graph.Node) (warehouse.Name, bool) {
 }
 
 func (d *draft) inputOf(node *graph.Node) warehouse.Input {
-	input := warehouse.Input{Table: node.Relation, Columns: warehouse.LandingColumns(), Messages: node.IsSource()}
-	if s := d.shapes[node]; s != nil {
-		input.Columns = s.table.Columns
-	} else if node.Kind != graph.Managed {
-		input.Columns = d.live.Relation(node.Relation).Columns
+	switch s := d.shapes[node]; {
+	case s != nil:
+		return InputOf(node, s.table.Columns)
+	case node.Kind == graph.Managed:
+		return InputOf(node, warehouse.LandingColumns())
+	default:
+		return InputOf(node, d.live.Relation(node.Relation).Columns)
 	}
+}
+
+// InputOf describes a source or model, whose table has these columns, as something to replay.
+func InputOf(node *graph.Node, columns []warehouse.Column) warehouse.Input {
+	input := warehouse.Input{Table: node.Relation, Columns: columns, Messages: node.IsSource()}
 	if node.Kind != graph.Adopted {
 		input.Lineage = projectedLineage(input.Columns, node.Origin())
 		return input
 	}
-	replay := node.Source.Replay
-	input.Lineage = warehouse.Lineage{Partition: replay.Partition, Offset: cmp.Or(replay.Offset, replay.Cursor), Time: replay.Timestamp}
+	if replay := node.Source.Replay; replay != nil {
+		input.Lineage = warehouse.Lineage{Partition: replay.Partition, Offset: cmp.Or(replay.Offset, replay.Cursor), Time: replay.Timestamp}
+	}
 	return input
 }
 
 // projectedLineage finds the lineage columns of a landing table or a model.
 func projectedLineage(columns []warehouse.Column, origin *graph.Node) warehouse.Lineage {
 	present := func(name string, fits func(string) bool) string {
-		if fits(typeOf(columns, name)) {
+		if fits(warehouse.TypeOf(columns, name)) {
 			return name
 		}
 		return ""
 	}
 	var lineage warehouse.Lineage
-	partition, offset := present(warehouse.ColumnPartition, isInteger), present(warehouse.ColumnOffset, isInteger)
+	partition, offset := present(warehouse.ColumnPartition, IsInteger), present(warehouse.ColumnOffset, IsInteger)
 	mode := origin.Source.Replay.Mode
-	if cursor := present(warehouse.ColumnCursor, isInteger); cursor != "" && mode == schema.ReplayCursor {
+	if cursor := present(warehouse.ColumnCursor, IsInteger); cursor != "" && mode == schema.ReplayCursor {
 		lineage.Offset = cursor
 	} else if partition != "" && offset != "" {
 		lineage.Partition, lineage.Offset = partition, offset
 	}
-	stamped, landed := present(warehouse.ColumnTimestamp, isTime), present(warehouse.ColumnLandedAt, isTime)
+	stamped, landed := present(warehouse.ColumnTimestamp, IsTime), present(warehouse.ColumnLandedAt, IsTime)
 	lineage.Time = cmp.Or(stamped, landed)
 	if mode == schema.ReplayLandedAt {
 		lineage.Time = cmp.Or(landed, stamped)
@@ -163,7 +182,7 @@ func (d *draft) checkModelInput(c *Cutover, root *graph.Node) {
 	switch {
 	case cutColumn == "":
 		refuse("has no lineage columns", "Project %s in %s", lineageAdvice(from.Origin()), from.Name)
-	case !holdsOwnRows(engine):
+	case !HoldsOwnRows(engine):
 		refuse("has the engine "+engine+" and so no history", "Give %s a MergeTree engine", from.Name)
 	case combinesRows(engine) && !slices.Contains(words(key), cutColumn):
 		refuse("merges old rows with new ones", "Put %s into the order_by of %s", cutColumn, from.Name)

@@ -87,6 +87,9 @@ func (d *draft) matches(node *graph.Node, r *warehouse.Relation) bool {
 	if node.Kind == graph.View {
 		return r.Kind == warehouse.KindView
 	}
+	if r.Kind == warehouse.KindMaterializedView { // one that holds its own rows is a model under one name
+		return r.Target.IsZero() && r.Trigger == node.Driver.Relation
+	}
 	engine, _ := engineOf(table.Engine)
 	return r.Kind == warehouse.KindTable && r.Engine == engine && slices.Equal(words(r.SortingKey), words(strings.Join(table.OrderBy, ",")))
 }

@@ -23,6 +23,8 @@ type Request struct {
 	TakeOver []string
 	// Parallelism is how much runs at once; 0 is the server's number of cores.
 	Parallelism int
+	// Strict refuses the plan if a lint finds anything.
+	Strict bool
 	// ShowSQL fills in each step's statements.
 	ShowSQL bool
 }

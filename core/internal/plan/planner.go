@@ -12,6 +12,7 @@ import (
 	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
+	"github.com/streambuild/stb/core/internal/lint"
 	"github.com/streambuild/stb/ports/source"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
@@ -113,7 +114,27 @@ func (d *draft) checkDefinitions(ctx context.Context) error {
 	}
 	d.checkReplaced()
 	d.checkDependants()
+	d.lint()
 	return nil
+}
+
+// lint runs the lints again, now that columns' types and adopted tables' engines are known.
+func (d *draft) lint() {
+	linter := lint.Linter{Graph: d.Graph, Table: func(node *graph.Node) warehouse.Table {
+		if s := d.shapes[node]; s != nil {
+			return s.table
+		}
+		if live := d.live.Relation(node.Relation); live != nil {
+			return warehouse.Table{Engine: live.Engine, Columns: live.Columns}
+		}
+		return warehouse.Table{}
+	}}
+	for _, found := range linter.Check(d.closure.Nodes) {
+		if d.request.Strict {
+			found.Severity = schema.SeverityError
+		}
+		d.report(finding.Finding(found))
+	}
 }
 
 func (d *draft) finish(ctx context.Context) (*Plan, error) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/streambuild/stb/core/internal/binding"
-	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/fault"
@@ -55,71 +54,6 @@ func (d *draft) checkManaged(ctx context.Context, node *graph.Node) error {
 	return d.checkLandingTTL(ctx, node)
 }
 
-// CheckLiveSource compares what exists of a managed source with its declaration.
-func CheckLiveSource(live *catalog.Catalog, node *graph.Node, landing source.Landing) schema.Diagnostics {
-	var findings finding.List
-	refuse := func(what, is, declared string) {
-		findings.Add(finding.Error(finding.SourceDrift, "the live %s has another %s: it is %s, and the project declares %s", node, what, is, declared).
-			At(node.Locations().Block).
-			Because("An apply never replaces a source. Restore the declaration, or declare the new stream under another name."))
-	}
-	if table := live.Relation(node.Relation); table != nil {
-		if is, declared := spellColumns(table.Columns), spellColumns(warehouse.LandingColumns()); is != declared {
-			refuse("set of landing columns", is, declared)
-		} else if declared := StreamOf(node, landing); table.Mark != nil && table.Mark.Stream != declared {
-			refuse("stream", cmp.Or(table.Mark.Stream, readByWarehouse), cmp.Or(declared, readByWarehouse))
-		} else if table.Mark != nil && table.Mark.Declared != node.Digest() {
-			findings.Add(sourceDiffers(node, "ttl"))
-		}
-	}
-	if feed := live.Relation(node.Feed); feed != nil && feed.Target != node.Relation {
-		refuse("relation named "+node.Feed.Name, "not a view that fills "+node.Relation.Name, "one")
-	}
-	consumer := live.Relation(node.Consumer)
-	switch {
-	case consumer == nil:
-	case landing.Consumer == nil:
-		refuse("reader", "the warehouse's own "+consumer.Engine+" engine", "stb")
-	case consumer.Engine != landing.Consumer.Engine:
-		refuse("engine", consumer.Engine, landing.Consumer.Engine)
-	default:
-		for _, name := range differingSettings(consumer.Settings, landing.Consumer.Settings) {
-			if slices.Contains(landing.Identity, name) {
-				refuse(name, fmt.Sprintf("%q", ValueOf(consumer.Settings, name)), fmt.Sprintf("%q", ValueOf(landing.Consumer.Settings, name)))
-			} else {
-				findings.Add(sourceDiffers(node, name))
-			}
-		}
-	}
-	return findings.Diagnostics
-}
-
-const readByWarehouse = "one that the warehouse reads itself"
-
-// StreamOf returns what a landing table's mark says of a source that stb reads, and "" for another.
-func StreamOf(node *graph.Node, landing source.Landing) string {
-	if landing.Consumer != nil {
-		return ""
-	}
-	return strings.TrimSpace(node.Source.Plugin.Name + " " + landing.Stream)
-}
-
-func sourceDiffers(node *graph.Node, what string) finding.Finding {
-	return finding.Warning(finding.SourceDrift, "the live %s has another %s than the project declares", node, what).
-		At(node.Locations().Of(what)).Because("An apply never changes a source, so the live one stays as it is.")
-}
-
-// differingSettings names the settings that differ. Secrets cannot be read back.
-func differingSettings(live, declared []warehouse.Setting) []string {
-	var names []string
-	for _, setting := range slices.Concat(declared, live) {
-		if !setting.Secret && ValueOf(live, setting.Name) != ValueOf(declared, setting.Name) && !slices.Contains(names, setting.Name) {
-			names = append(names, setting.Name)
-		}
-	}
-	return names
-}
-
 // ValueOf returns the value of a setting, or "".
 func ValueOf(settings []warehouse.Setting, name string) string {
 	if i := slices.IndexFunc(settings, func(s warehouse.Setting) bool { return s.Name == name }); i >= 0 {
@@ -152,10 +86,10 @@ func (d *draft) checkAdopted(node *graph.Node) {
 		return
 	}
 	if replay := node.Source.Replay; replay != nil {
-		d.checkLineageColumn(node, table, "partition", replay.Partition, isInteger, "an integer")
-		d.checkLineageColumn(node, table, "offset", replay.Offset, isInteger, "an integer")
-		d.checkLineageColumn(node, table, "cursor", replay.Cursor, isInteger, "an integer")
-		d.checkLineageColumn(node, table, "timestamp", replay.Timestamp, isTime, "a DateTime, DateTime64 or Date")
+		d.checkLineageColumn(node, table, "partition", replay.Partition, IsInteger, "an integer")
+		d.checkLineageColumn(node, table, "offset", replay.Offset, IsInteger, "an integer")
+		d.checkLineageColumn(node, table, "cursor", replay.Cursor, IsInteger, "an integer")
+		d.checkLineageColumn(node, table, "timestamp", replay.Timestamp, IsTime, "a DateTime, DateTime64 or Date")
 	}
 	if slices.ContainsFunc(node.Outputs, func(m *graph.Node) bool { return m.Driver == node && d.closure.Has(m) }) {
 		d.checkCanDrive(node, table)
@@ -164,11 +98,11 @@ func (d *draft) checkAdopted(node *graph.Node) {
 
 func (d *draft) checkLineageColumn(node *graph.Node, table *warehouse.Relation, attribute, name string, fits func(string) bool, wanted string) {
 	location := node.Source.Replay.Locations.Of(attribute)
-	switch typ := typeOf(table.Columns, name); {
+	switch typ := warehouse.TypeOf(table.Columns, name); {
 	case name == "":
 	case typ == "":
 		d.report(finding.Error(finding.BadAdoptedTable, "the table %s has no column %q", table.Name, name).At(location).
-			Because("%s", cmp.Or(schema.Suggest(name, columnNames(table.Columns)), "It has "+spellColumns(table.Columns)+".")))
+			Because("%s", cmp.Or(schema.Suggest(name, warehouse.ColumnNames(table.Columns)), "It has "+spellColumns(table.Columns)+".")))
 	case !fits(typ):
 		d.report(finding.Error(finding.BadAdoptedTable, "the %s column %q of %s is a %s", attribute, name, table.Name, typ).At(location).
 			Because("It must be %s.", wanted))
@@ -177,7 +111,7 @@ func (d *draft) checkLineageColumn(node *graph.Node, table *warehouse.Relation, 
 
 // checkCanDrive refuses an adopted table from which rows could be missed.
 func (d *draft) checkCanDrive(node *graph.Node, table *warehouse.Relation) {
-	if !holdsOwnRows(table.Engine) {
+	if !HoldsOwnRows(table.Engine) {
 		d.report(finding.Error(finding.BadAdoptedTable, "%s cannot drive a model: %s has the engine %s", node, table.Name, table.Engine).
 			At(node.Locations().Of("table")).
 			Because("A driving table must itself hold every row inserted into it. Adopt the MergeTree table behind it."))
@@ -192,6 +126,7 @@ func (d *draft) checkCanDrive(node *graph.Node, table *warehouse.Relation) {
 	}
 }
 
-func holdsOwnRows(engine string) bool {
+// HoldsOwnRows reports whether a table of that engine keeps every row that is inserted.
+func HoldsOwnRows(engine string) bool {
 	return strings.HasSuffix(engine, "MergeTree") || strings.HasSuffix(engine, "Log") && engine != "FileLog" || engine == "Memory"
 }

@@ -32,9 +32,10 @@ func (d *draft) step(action Action, node *graph.Node, name warehouse.Name, kind 
 	return &Step{Action: action, Subject: node.Name, Relation: d.live.Label(name), Kind: kind, Op: op, Node: node}
 }
 
-func (d *draft) mark(node *graph.Node, role warehouse.Role) warehouse.Mark {
+// MarkOf returns the mark of the relation that has a role for a node.
+func MarkOf(g *graph.Graph, node *graph.Node, role warehouse.Role) warehouse.Mark {
 	mark := warehouse.Mark{
-		Format: warehouse.MarkFormat, Project: d.Graph.Project.Name, Pipeline: node.Pipeline,
+		Format: warehouse.MarkFormat, Project: g.Project.Name, Pipeline: node.Pipeline,
 		Subject: node.Name, Role: role, Declared: node.Digest(),
 	}
 	switch role {
@@ -47,13 +48,13 @@ func (d *draft) mark(node *graph.Node, role warehouse.Role) warehouse.Mark {
 }
 
 func (d *draft) createFeed(model *graph.Node) warehouse.CreateFeed {
-	return warehouse.CreateFeed{Name: model.Feed, Target: model.Relation, Query: model.Query, Mark: d.mark(model, warehouse.RoleModelFeed)}
+	return warehouse.CreateFeed{Name: model.Feed, Target: model.Relation, Query: model.Query, Mark: MarkOf(d.Graph, model, warehouse.RoleModelFeed)}
 }
 
 // tableMark returns the mark of a model's table. A model inherits the start
 // time of a bounded input, since it cannot have more history than that has.
 func (d *draft) tableMark(model *graph.Node, filling bool) warehouse.Mark {
-	mark := d.mark(model, warehouse.RoleModel)
+	mark := MarkOf(d.Graph, model, warehouse.RoleModel)
 	mark.Filling, mark.StartTime = filling, d.request.StartTime
 	if inherited := d.live.StartTime(d.firstCutover(model).From); inherited.After(mark.StartTime) {
 		mark.StartTime = inherited
@@ -83,17 +84,17 @@ func (d *draft) addSources() {
 	for _, node := range d.closure.Sources {
 		missing := func(name warehouse.Name) bool { return node.Kind == graph.Managed && d.live.Relation(name) == nil }
 		if missing(node.Relation) {
-			op := warehouse.CreateLanding{Name: node.Relation, TTL: node.Source.TTL, Mark: d.mark(node, warehouse.RoleLanding)}
+			op := warehouse.CreateLanding{Name: node.Relation, TTL: node.Source.TTL, Mark: MarkOf(d.Graph, node, warehouse.RoleLanding)}
 			op.Mark.Stream = StreamOf(node, d.landings[node])
 			tables = append(tables, d.step(Create, node, op.Name, warehouse.KindTable, op))
 		}
 		consumer := d.landings[node].Consumer
 		if consumer != nil && missing(node.Consumer) {
-			op := warehouse.CreateConsumer{Name: node.Consumer, Consumer: *consumer, Mark: d.mark(node, warehouse.RoleConsumer)}
+			op := warehouse.CreateConsumer{Name: node.Consumer, Consumer: *consumer, Mark: MarkOf(d.Graph, node, warehouse.RoleConsumer)}
 			tables = append(tables, d.step(Create, node, op.Name, warehouse.KindConsumer, op))
 		}
 		if consumer != nil && missing(node.Feed) {
-			op := warehouse.CreateLandingFeed{Name: node.Feed, Consumer: node.Consumer, Landing: node.Relation, Mark: d.mark(node, warehouse.RoleLandingFeed)}
+			op := warehouse.CreateLandingFeed{Name: node.Feed, Consumer: node.Consumer, Landing: node.Relation, Mark: MarkOf(d.Graph, node, warehouse.RoleLandingFeed)}
 			feeds = append(feeds, d.step(Create, node, op.Name, warehouse.KindMaterializedView, op))
 		}
 	}
@@ -191,7 +192,7 @@ func (d *draft) addRelations() {
 		var views []*Step
 		for _, view := range level {
 			if view.Kind == graph.View {
-				op := warehouse.CreateView{Name: view.Relation, Query: view.Query, Mark: d.mark(view, warehouse.RoleView)}
+				op := warehouse.CreateView{Name: view.Relation, Query: view.Query, Mark: MarkOf(d.Graph, view, warehouse.RoleView)}
 				views = append(views, d.step(Create, view, view.Relation, warehouse.KindView, op))
 			}
 		}

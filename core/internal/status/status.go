@@ -1,42 +1,37 @@
-// Package status says whether a target is what its project declares, from the
-// live catalog alone. It changes nothing.
+// Package status says whether a target is what its project declares, and how its
+// streams are doing. It changes nothing.
 package status
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
+	"github.com/streambuild/stb/ports/fault"
+	"github.com/streambuild/stb/ports/source"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
 // Report is the state of a target.
 type Report struct {
-	Project  string `json:"project"`
-	Target   string `json:"target"`
-	Database string `json:"database"`
+	Project  string    `json:"project"`
+	Target   string    `json:"target"`
+	Database string    `json:"database"`
+	At       time.Time `json:"at"` // by the warehouse's clock
 	// Healthy is true if every source and model is, and the lock is free.
 	Healthy bool       `json:"healthy"`
 	Lock    lock.State `json:"lock"`
 	Sources []Source   `json:"sources"`
 	Models  []Model    `json:"models"`
 	Orphans []string   `json:"orphans"`
-}
-
-// Source is the state of a managed or adopted source.
-type Source struct {
-	Name     string        `json:"name"`
-	Kind     graph.Kind    `json:"kind"`
-	Relation string        `json:"relation"`
-	Healthy  bool          `json:"healthy"`
-	State    catalog.State `json:"state"`
-	// Paused is true if an apply has stopped its consumer and not yet started it.
-	Paused bool  `json:"paused"`
-	Rows   int64 `json:"rows"`
-	Bytes  int64 `json:"bytes"`
+	// Notes say what could not be found out about the target as a whole.
+	Notes []string `json:"notes"`
 }
 
 // Model is the state of a model or view.
@@ -51,33 +46,79 @@ type Model struct {
 	StartTime time.Time `json:"start_time,omitzero"`
 	// Drift says how it differs from the project.
 	Drift string `json:"drift,omitempty"`
-	Rows  int64  `json:"rows"`
-	Bytes int64  `json:"bytes"`
+	// Error is what it throws on the batch at which its source is stalled.
+	Error     string    `json:"error,omitempty"`
+	Rows      int64     `json:"rows"`
+	Bytes     int64     `json:"bytes"`
+	LastWrite time.Time `json:"last_write,omitzero"`
+	// FreshnessSeconds is the time since LastWrite.
+	FreshnessSeconds *float64 `json:"freshness_seconds,omitempty"`
 }
 
+// Warehouse is what a report needs of the warehouse.
+type Warehouse interface {
+	lock.Warehouse
+	warehouse.Monitor
+}
+
+// Reporter makes reports.
+type Reporter struct {
+	Graph     *graph.Graph
+	Warehouse Warehouse
+	Source    func(context.Context, *graph.Node) (source.Source, error)
+}
+
+// reading is one report in the making.
+type reading struct {
+	Reporter
+	live   *catalog.Catalog
+	vitals warehouse.Vitals
+}
+
+// concurrentSources is high, since a broker that does not answer takes seconds to give up on.
+const concurrentSources = 16
+
 // Read reports on the graph's target.
-func Read(ctx context.Context, w lock.Warehouse, g *graph.Graph) (*Report, error) {
-	held, err := lock.Target{Warehouse: w, Database: g.Database()}.State(ctx)
-	if err != nil {
-		return nil, err
-	}
-	live, err := catalog.Read(ctx, w, g)
+func (r Reporter) Read(ctx context.Context) (*Report, error) {
+	g := r.Graph
+	held, err := lock.Target{Warehouse: r.Warehouse, Database: g.Database()}.State(ctx)
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{
 		Project: g.Project.Name, Target: g.Project.Target.Name, Database: g.Database(),
-		Lock: held, Sources: []Source{}, Models: []Model{}, Orphans: []string{},
+		Lock: held, Models: []Model{}, Orphans: []string{}, Notes: []string{},
+	}
+	now := reading{Reporter: r}
+	if now.live, err = catalog.Read(ctx, r.Warehouse, g); err != nil {
+		return nil, err
+	}
+	if now.vitals, err = r.Warehouse.Vitals(ctx, g.Database()); fault.CodeOf(err) == fault.Denied {
+		report.Notes = append(report.Notes, fmt.Sprintf("freshness and consumer errors are unknown: %v", err))
+	} else if err != nil {
+		return nil, err
+	}
+
+	sources := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *graph.Node) bool { return !n.IsSource() })
+	report.At, report.Sources = now.vitals.Now, make([]Source, len(sources))
+	var group errgroup.Group
+	group.SetLimit(concurrentSources)
+	for i, node := range sources {
+		group.Go(func() error {
+			report.Sources[i] = now.source(ctx, node)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	for _, node := range g.Nodes {
-		if node.IsSource() {
-			report.Sources = append(report.Sources, sourceOf(live, node))
-		} else {
-			report.Models = append(report.Models, modelOf(live, node))
+		if !node.IsSource() {
+			report.Models = append(report.Models, now.model(node, report.Sources))
 		}
 	}
-	for _, orphan := range live.Orphans() {
-		report.Orphans = append(report.Orphans, live.Label(orphan.Name))
+	for _, orphan := range now.live.Orphans() {
+		report.Orphans = append(report.Orphans, now.live.Label(orphan.Name))
 	}
 	report.Healthy = !held.Locked &&
 		!slices.ContainsFunc(report.Sources, func(s Source) bool { return !s.Healthy }) &&
@@ -85,29 +126,58 @@ func Read(ctx context.Context, w lock.Warehouse, g *graph.Graph) (*Report, error
 	return report, nil
 }
 
-func sourceOf(live *catalog.Catalog, node *graph.Node) Source {
-	source := Source{Name: node.Name, Kind: node.Kind, Relation: live.Label(node.Relation), State: catalog.Missing}
-	if table := live.Relation(node.Relation); table != nil {
-		source.State, source.Rows, source.Bytes = catalog.Live, table.Rows, table.Bytes
-		// A consumer and its feed are of use only together.
-		if node.Kind == graph.Managed && (live.Relation(node.Consumer) == nil) != (live.Relation(node.Feed) == nil) {
-			source.State = catalog.Stalled
-		}
-	}
-	source.Paused = slices.ContainsFunc(live.Relations, func(r warehouse.Relation) bool {
-		return live.IsMetadata(&r) && r.Mark != nil && r.Mark.Role == warehouse.RolePause && r.Mark.Subject == node.Consumer.Name
-	})
-	source.Healthy = source.State == catalog.Live && !source.Paused
-	return source
-}
-
-func modelOf(live *catalog.Catalog, node *graph.Node) Model {
+func (r reading) model(node *graph.Node, sources []Source) Model {
 	model := Model{
-		Name: node.Name, Kind: node.Kind, Pipeline: node.Pipeline, Relation: live.Label(node.Relation),
-		Healthy: !live.Changed(node), State: live.State(node), StartTime: live.StartTime(node), Drift: live.Drift(node),
+		Name: node.Name, Kind: node.Kind, Pipeline: node.Pipeline, Relation: r.live.Label(node.Relation),
+		State: r.live.State(node), StartTime: r.live.StartTime(node), Drift: r.live.Drift(node),
 	}
-	if table := live.Relation(node.Relation); table != nil {
+	if table := r.live.Relation(node.Relation); table != nil {
 		model.Rows, model.Bytes = table.Rows, table.Bytes
 	}
+	if i := slices.IndexFunc(r.vitals.Writes, func(w warehouse.Write) bool { return w.Table == node.Relation.Name }); i >= 0 {
+		model.LastWrite = r.vitals.Writes[i].At
+		model.FreshnessSeconds = new(max(0, r.vitals.Now.Sub(model.LastWrite).Seconds()))
+	}
+	for _, s := range sources {
+		if s.StalledBy != nil && s.StalledBy.Model == node.Name {
+			model.Error = s.StalledBy.Message
+		}
+	}
+	model.Healthy = !r.live.Changed(node) && model.Error == ""
 	return model
+}
+
+// Remarks says, for people, what is special about the model.
+func (m Model) Remarks() (remarks []string) {
+	switch m.State {
+	case catalog.Stalled:
+		remarks = append(remarks, "its materialized view is gone")
+	case catalog.Foreign:
+		remarks = append(remarks, "this project did not make "+m.Relation)
+	}
+	if m.Error != "" {
+		remarks = append(remarks, "it throws, and stalls its source")
+	}
+	if m.Drift != "" {
+		remarks = append(remarks, "different: "+m.Drift)
+	}
+	if !m.StartTime.IsZero() {
+		remarks = append(remarks, "bounded: starts at "+m.StartTime.UTC().Format(time.RFC3339Nano))
+	}
+	return remarks
+}
+
+// Redact passes each error that the warehouse's consumers have met through redact.
+func (r *Report) Redact(redact func(string) string) {
+	for _, s := range r.Sources {
+		for i := range s.ConsumerErrors {
+			s.ConsumerErrors[i].Message = redact(s.ConsumerErrors[i].Message)
+		}
+		if s.StalledBy != nil {
+			s.StalledBy.Message = redact(s.StalledBy.Message)
+		}
+	}
+	for i := range r.Models {
+		r.Models[i].Error = redact(r.Models[i].Error)
+	}
 }

@@ -32,6 +32,14 @@ func EncodeOp(op warehouse.Op) *pb.Op {
 		m.Op = &pb.Op_Truncate{Truncate: encodeTruncate(op)}
 	case warehouse.HoldMerges:
 		m.Op = &pb.Op_HoldMerges{HoldMerges: encodeHoldMerges(op)}
+	case warehouse.SetTTL:
+		m.Op = &pb.Op_SetTtl{SetTtl: encodeSetTTL(op)}
+	case warehouse.InsertRows:
+		m.Op = &pb.Op_InsertRows{InsertRows: encodeInsertRows(op)}
+	case warehouse.Merge:
+		m.Op = &pb.Op_Merge{Merge: encodeMerge(op)}
+	case warehouse.DropScratch:
+		m.Op = &pb.Op_DropScratch{DropScratch: encodeDropScratch(op)}
 	case warehouse.Pause:
 		m.Op = &pb.Op_Pause{Pause: encodePause(op)}
 	case warehouse.Resume:
@@ -79,6 +87,14 @@ func DecodeOp(m *pb.Op) (warehouse.Op, error) {
 		return decodeTruncate(op.Truncate), nil
 	case *pb.Op_HoldMerges:
 		return decodeHoldMerges(op.HoldMerges), nil
+	case *pb.Op_SetTtl:
+		return decodeSetTTL(op.SetTtl), nil
+	case *pb.Op_InsertRows:
+		return decodeInsertRows(op.InsertRows), nil
+	case *pb.Op_Merge:
+		return decodeMerge(op.Merge), nil
+	case *pb.Op_DropScratch:
+		return decodeDropScratch(op.DropScratch), nil
 	case *pb.Op_Pause:
 		return decodePause(op.Pause), nil
 	case *pb.Op_Resume:

@@ -228,3 +228,35 @@ func decodeReplay(m *pb.Replay) warehouse.Replay {
 		Settings:   Each(m.GetSettings(), DecodeSetting),
 	}
 }
+
+func encodeSetTTL(v warehouse.SetTTL) *pb.SetTTL {
+	return &pb.SetTTL{Name: EncodeName(v.Name), Ttl: []byte(v.TTL)}
+}
+
+func decodeSetTTL(m *pb.SetTTL) warehouse.SetTTL {
+	return warehouse.SetTTL{Name: DecodeName(m.GetName()), TTL: string(m.GetTtl())}
+}
+
+func encodeInsertRows(v warehouse.InsertRows) *pb.InsertRows {
+	return &pb.InsertRows{Table: EncodeTable(v.Table), Rows: encodeTexts(v.Rows)}
+}
+
+func decodeInsertRows(m *pb.InsertRows) warehouse.InsertRows {
+	return warehouse.InsertRows{Table: DecodeTable(m.GetTable()), Rows: decodeTexts(m.GetRows())}
+}
+
+func encodeMerge(v warehouse.Merge) *pb.Merge {
+	return &pb.Merge{Name: EncodeName(v.Name)}
+}
+
+func decodeMerge(m *pb.Merge) warehouse.Merge {
+	return warehouse.Merge{Name: DecodeName(m.GetName())}
+}
+
+func encodeDropScratch(v warehouse.DropScratch) *pb.DropScratch {
+	return &pb.DropScratch{Database: []byte(v.Database)}
+}
+
+func decodeDropScratch(m *pb.DropScratch) warehouse.DropScratch {
+	return warehouse.DropScratch{Database: string(m.GetDatabase())}
+}

@@ -21,7 +21,13 @@ func DecodeScope(m *pb.Scope) source.Scope {
 
 // EncodeLanding returns the message for a source.Landing.
 func EncodeLanding(v source.Landing) *pb.Landing {
-	return &pb.Landing{Consumer: EncodeOptional(v.Consumer, encodeConsumer), Identity: encodeTexts(v.Identity), Stream: []byte(v.Stream)}
+	return &pb.Landing{
+		Consumer: EncodeOptional(v.Consumer, encodeConsumer),
+		Identity: encodeTexts(v.Identity),
+		Fixed:    encodeTexts(v.Fixed),
+		Stream:   []byte(v.Stream),
+		Address:  []byte(v.Address),
+	}
 }
 
 // DecodeLanding is the inverse of EncodeLanding.
@@ -30,6 +36,8 @@ func DecodeLanding(m *pb.Landing) source.Landing {
 		Consumer: DecodeOptional(m.GetConsumer(), decodeConsumer),
 		Identity: decodeTexts(m.GetIdentity()),
 		Stream:   string(m.GetStream()),
+		Fixed:    decodeTexts(m.GetFixed()),
+		Address:  string(m.GetAddress()),
 	}
 }
 

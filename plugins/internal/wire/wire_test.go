@@ -29,6 +29,7 @@ var allOps = []warehouse.Op{
 	warehouse.Drop{}, warehouse.Truncate{}, warehouse.Pause{}, warehouse.Resume{}, warehouse.Drain{},
 	warehouse.OpenBoundary{}, warehouse.SealBoundary{}, warehouse.CaptureBoundary{}, warehouse.CloseBoundary{},
 	warehouse.DiscardBoundary{}, warehouse.Replay{}, warehouse.HoldMerges{},
+	warehouse.SetTTL{}, warehouse.InsertRows{}, warehouse.Merge{}, warehouse.DropScratch{},
 }
 
 var allValues = []plugin.Value{
@@ -59,6 +60,12 @@ func TestValuesSurvive(t *testing.T) {
 	roundTrip(t, anyBytes(), wire.EncodeOffsets, wire.DecodeOffsets)
 	roundTrip(t, anyBytes(), wire.EncodeCheck, wire.DecodeCheck)
 	roundTrip(t, anyBytes(), wire.EncodeFinding, wire.DecodeFinding)
+	roundTrip(t, anyBytes(), wire.EncodeVitals, wire.DecodeVitals)
+	roundTrip(t, anyBytes(), wire.EncodeGauge, wire.DecodeGauge)
+	roundTrip(t, anyBytes(), wire.EncodePeek, wire.DecodePeek)
+	roundTrip(t, anyBytes(), wire.EncodeComparison, wire.DecodeComparison)
+	roundTrip(t, anyBytes(), wire.EncodeDifference, wire.DecodeDifference)
+	roundTrip(t, anyBytes(), wire.EncodeDefinition, wire.DecodeDefinition)
 }
 
 func TestOpsSurvive(t *testing.T) {

@@ -47,6 +47,10 @@ type Op struct {
 	//	*Op_DiscardBoundary
 	//	*Op_Replay
 	//	*Op_HoldMerges
+	//	*Op_SetTtl
+	//	*Op_InsertRows
+	//	*Op_Merge
+	//	*Op_DropScratch
 	Op            isOp_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -269,6 +273,42 @@ func (x *Op) GetHoldMerges() *HoldMerges {
 	return nil
 }
 
+func (x *Op) GetSetTtl() *SetTTL {
+	if x != nil {
+		if x, ok := x.Op.(*Op_SetTtl); ok {
+			return x.SetTtl
+		}
+	}
+	return nil
+}
+
+func (x *Op) GetInsertRows() *InsertRows {
+	if x != nil {
+		if x, ok := x.Op.(*Op_InsertRows); ok {
+			return x.InsertRows
+		}
+	}
+	return nil
+}
+
+func (x *Op) GetMerge() *Merge {
+	if x != nil {
+		if x, ok := x.Op.(*Op_Merge); ok {
+			return x.Merge
+		}
+	}
+	return nil
+}
+
+func (x *Op) GetDropScratch() *DropScratch {
+	if x != nil {
+		if x, ok := x.Op.(*Op_DropScratch); ok {
+			return x.DropScratch
+		}
+	}
+	return nil
+}
+
 type isOp_Op interface {
 	isOp_Op()
 }
@@ -353,6 +393,22 @@ type Op_HoldMerges struct {
 	HoldMerges *HoldMerges `protobuf:"bytes,20,opt,name=hold_merges,json=holdMerges,proto3,oneof"`
 }
 
+type Op_SetTtl struct {
+	SetTtl *SetTTL `protobuf:"bytes,21,opt,name=set_ttl,json=setTtl,proto3,oneof"`
+}
+
+type Op_InsertRows struct {
+	InsertRows *InsertRows `protobuf:"bytes,22,opt,name=insert_rows,json=insertRows,proto3,oneof"`
+}
+
+type Op_Merge struct {
+	Merge *Merge `protobuf:"bytes,23,opt,name=merge,proto3,oneof"`
+}
+
+type Op_DropScratch struct {
+	DropScratch *DropScratch `protobuf:"bytes,24,opt,name=drop_scratch,json=dropScratch,proto3,oneof"`
+}
+
 func (*Op_CreateTable) isOp_Op() {}
 
 func (*Op_Rehearse) isOp_Op() {}
@@ -392,6 +448,14 @@ func (*Op_DiscardBoundary) isOp_Op() {}
 func (*Op_Replay) isOp_Op() {}
 
 func (*Op_HoldMerges) isOp_Op() {}
+
+func (*Op_SetTtl) isOp_Op() {}
+
+func (*Op_InsertRows) isOp_Op() {}
+
+func (*Op_Merge) isOp_Op() {}
+
+func (*Op_DropScratch) isOp_Op() {}
 
 // CreateTable creates an empty table.
 type CreateTable struct {
@@ -1558,11 +1622,208 @@ func (x *HoldMerges) GetHold() bool {
 	return false
 }
 
+// SetTTL replaces a table's TTL, or with none removes it.
+type SetTTL struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          *Name                  `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Ttl           []byte                 `protobuf:"bytes,2,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetTTL) Reset() {
+	*x = SetTTL{}
+	mi := &file_stb_v1_op_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetTTL) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetTTL) ProtoMessage() {}
+
+func (x *SetTTL) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_op_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetTTL.ProtoReflect.Descriptor instead.
+func (*SetTTL) Descriptor() ([]byte, []int) {
+	return file_stb_v1_op_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *SetTTL) GetName() *Name {
+	if x != nil {
+		return x.Name
+	}
+	return nil
+}
+
+func (x *SetTTL) GetTtl() []byte {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+// InsertRows writes rows, each a JSON object, as one block.
+type InsertRows struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Table         *Table                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	Rows          [][]byte               `protobuf:"bytes,2,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InsertRows) Reset() {
+	*x = InsertRows{}
+	mi := &file_stb_v1_op_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InsertRows) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InsertRows) ProtoMessage() {}
+
+func (x *InsertRows) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_op_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InsertRows.ProtoReflect.Descriptor instead.
+func (*InsertRows) Descriptor() ([]byte, []int) {
+	return file_stb_v1_op_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *InsertRows) GetTable() *Table {
+	if x != nil {
+		return x.Table
+	}
+	return nil
+}
+
+func (x *InsertRows) GetRows() [][]byte {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+// Merge has a table merge all that it ever would.
+type Merge struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          *Name                  `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Merge) Reset() {
+	*x = Merge{}
+	mi := &file_stb_v1_op_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Merge) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Merge) ProtoMessage() {}
+
+func (x *Merge) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_op_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Merge.ProtoReflect.Descriptor instead.
+func (*Merge) Descriptor() ([]byte, []int) {
+	return file_stb_v1_op_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Merge) GetName() *Name {
+	if x != nil {
+		return x.Name
+	}
+	return nil
+}
+
+// DropScratch removes one of stb's own databases.
+type DropScratch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Database      []byte                 `protobuf:"bytes,1,opt,name=database,proto3" json:"database,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DropScratch) Reset() {
+	*x = DropScratch{}
+	mi := &file_stb_v1_op_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DropScratch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DropScratch) ProtoMessage() {}
+
+func (x *DropScratch) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_op_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DropScratch.ProtoReflect.Descriptor instead.
+func (*DropScratch) Descriptor() ([]byte, []int) {
+	return file_stb_v1_op_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *DropScratch) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
+	}
+	return nil
+}
+
 var File_stb_v1_op_proto protoreflect.FileDescriptor
 
 const file_stb_v1_op_proto_rawDesc = "" +
 	"\n" +
-	"\x0fstb/v1/op.proto\x12\x06stb.v1\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x10stb/v1/sql.proto\"\xd3\b\n" +
+	"\x0fstb/v1/op.proto\x12\x06stb.v1\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x10stb/v1/sql.proto\"\x96\n" +
+	"\n" +
 	"\x02Op\x128\n" +
 	"\fcreate_table\x18\x01 \x01(\v2\x13.stb.v1.CreateTableH\x00R\vcreateTable\x12.\n" +
 	"\brehearse\x18\x02 \x01(\v2\x10.stb.v1.RehearseH\x00R\brehearse\x125\n" +
@@ -1587,7 +1848,12 @@ const file_stb_v1_op_proto_rawDesc = "" +
 	"\x10discard_boundary\x18\x12 \x01(\v2\x17.stb.v1.DiscardBoundaryH\x00R\x0fdiscardBoundary\x12(\n" +
 	"\x06replay\x18\x13 \x01(\v2\x0e.stb.v1.ReplayH\x00R\x06replay\x125\n" +
 	"\vhold_merges\x18\x14 \x01(\v2\x12.stb.v1.HoldMergesH\x00R\n" +
-	"holdMergesB\x04\n" +
+	"holdMerges\x12)\n" +
+	"\aset_ttl\x18\x15 \x01(\v2\x0e.stb.v1.SetTTLH\x00R\x06setTtl\x125\n" +
+	"\vinsert_rows\x18\x16 \x01(\v2\x12.stb.v1.InsertRowsH\x00R\n" +
+	"insertRows\x12%\n" +
+	"\x05merge\x18\x17 \x01(\v2\r.stb.v1.MergeH\x00R\x05merge\x128\n" +
+	"\fdrop_scratch\x18\x18 \x01(\v2\x13.stb.v1.DropScratchH\x00R\vdropScratchB\x04\n" +
 	"\x02op\"T\n" +
 	"\vCreateTable\x12#\n" +
 	"\x05table\x18\x01 \x01(\v2\r.stb.v1.TableR\x05table\x12 \n" +
@@ -1666,7 +1932,18 @@ const file_stb_v1_op_proto_rawDesc = "" +
 	"\n" +
 	"HoldMerges\x12 \n" +
 	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\x12\x12\n" +
-	"\x04hold\x18\x02 \x01(\bR\x04holdB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	"\x04hold\x18\x02 \x01(\bR\x04hold\"<\n" +
+	"\x06SetTTL\x12 \n" +
+	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\x12\x10\n" +
+	"\x03ttl\x18\x02 \x01(\fR\x03ttl\"E\n" +
+	"\n" +
+	"InsertRows\x12#\n" +
+	"\x05table\x18\x01 \x01(\v2\r.stb.v1.TableR\x05table\x12\x12\n" +
+	"\x04rows\x18\x02 \x03(\fR\x04rows\")\n" +
+	"\x05Merge\x12 \n" +
+	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\")\n" +
+	"\vDropScratch\x12\x1a\n" +
+	"\bdatabase\x18\x01 \x01(\fR\bdatabaseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_op_proto_rawDescOnce sync.Once
@@ -1680,7 +1957,7 @@ func file_stb_v1_op_proto_rawDescGZIP() []byte {
 	return file_stb_v1_op_proto_rawDescData
 }
 
-var file_stb_v1_op_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_stb_v1_op_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_stb_v1_op_proto_goTypes = []any{
 	(*Op)(nil),                // 0: stb.v1.Op
 	(*CreateTable)(nil),       // 1: stb.v1.CreateTable
@@ -1703,15 +1980,19 @@ var file_stb_v1_op_proto_goTypes = []any{
 	(*DiscardBoundary)(nil),   // 18: stb.v1.DiscardBoundary
 	(*Replay)(nil),            // 19: stb.v1.Replay
 	(*HoldMerges)(nil),        // 20: stb.v1.HoldMerges
-	(*Table)(nil),             // 21: stb.v1.Table
-	(*Mark)(nil),              // 22: stb.v1.Mark
-	(*Name)(nil),              // 23: stb.v1.Name
-	(*Query)(nil),             // 24: stb.v1.Query
-	(*Consumer)(nil),          // 25: stb.v1.Consumer
-	(*Boundary)(nil),          // 26: stb.v1.Boundary
-	(*Slice)(nil),             // 27: stb.v1.Slice
-	(*Frontier)(nil),          // 28: stb.v1.Frontier
-	(*Setting)(nil),           // 29: stb.v1.Setting
+	(*SetTTL)(nil),            // 21: stb.v1.SetTTL
+	(*InsertRows)(nil),        // 22: stb.v1.InsertRows
+	(*Merge)(nil),             // 23: stb.v1.Merge
+	(*DropScratch)(nil),       // 24: stb.v1.DropScratch
+	(*Table)(nil),             // 25: stb.v1.Table
+	(*Mark)(nil),              // 26: stb.v1.Mark
+	(*Name)(nil),              // 27: stb.v1.Name
+	(*Query)(nil),             // 28: stb.v1.Query
+	(*Consumer)(nil),          // 29: stb.v1.Consumer
+	(*Boundary)(nil),          // 30: stb.v1.Boundary
+	(*Slice)(nil),             // 31: stb.v1.Slice
+	(*Frontier)(nil),          // 32: stb.v1.Frontier
+	(*Setting)(nil),           // 33: stb.v1.Setting
 }
 var file_stb_v1_op_proto_depIdxs = []int32{
 	1,  // 0: stb.v1.Op.create_table:type_name -> stb.v1.CreateTable
@@ -1734,52 +2015,59 @@ var file_stb_v1_op_proto_depIdxs = []int32{
 	18, // 17: stb.v1.Op.discard_boundary:type_name -> stb.v1.DiscardBoundary
 	19, // 18: stb.v1.Op.replay:type_name -> stb.v1.Replay
 	20, // 19: stb.v1.Op.hold_merges:type_name -> stb.v1.HoldMerges
-	21, // 20: stb.v1.CreateTable.table:type_name -> stb.v1.Table
-	22, // 21: stb.v1.CreateTable.mark:type_name -> stb.v1.Mark
-	21, // 22: stb.v1.Rehearse.table:type_name -> stb.v1.Table
-	23, // 23: stb.v1.Rehearse.scratch:type_name -> stb.v1.Name
-	23, // 24: stb.v1.CreateFeed.name:type_name -> stb.v1.Name
-	23, // 25: stb.v1.CreateFeed.target:type_name -> stb.v1.Name
-	24, // 26: stb.v1.CreateFeed.query:type_name -> stb.v1.Query
-	22, // 27: stb.v1.CreateFeed.mark:type_name -> stb.v1.Mark
-	23, // 28: stb.v1.CreateView.name:type_name -> stb.v1.Name
-	24, // 29: stb.v1.CreateView.query:type_name -> stb.v1.Query
-	22, // 30: stb.v1.CreateView.mark:type_name -> stb.v1.Mark
-	23, // 31: stb.v1.CreateLanding.name:type_name -> stb.v1.Name
-	22, // 32: stb.v1.CreateLanding.mark:type_name -> stb.v1.Mark
-	23, // 33: stb.v1.CreateConsumer.name:type_name -> stb.v1.Name
-	25, // 34: stb.v1.CreateConsumer.consumer:type_name -> stb.v1.Consumer
-	22, // 35: stb.v1.CreateConsumer.mark:type_name -> stb.v1.Mark
-	23, // 36: stb.v1.CreateLandingFeed.name:type_name -> stb.v1.Name
-	23, // 37: stb.v1.CreateLandingFeed.consumer:type_name -> stb.v1.Name
-	23, // 38: stb.v1.CreateLandingFeed.landing:type_name -> stb.v1.Name
-	22, // 39: stb.v1.CreateLandingFeed.mark:type_name -> stb.v1.Mark
-	23, // 40: stb.v1.SetMark.name:type_name -> stb.v1.Name
-	22, // 41: stb.v1.SetMark.mark:type_name -> stb.v1.Mark
-	23, // 42: stb.v1.Drop.name:type_name -> stb.v1.Name
-	23, // 43: stb.v1.Truncate.name:type_name -> stb.v1.Name
-	23, // 44: stb.v1.Pause.consumer:type_name -> stb.v1.Name
-	23, // 45: stb.v1.Pause.record:type_name -> stb.v1.Name
-	23, // 46: stb.v1.Resume.consumer:type_name -> stb.v1.Name
-	23, // 47: stb.v1.Resume.record:type_name -> stb.v1.Name
-	23, // 48: stb.v1.Drain.tables:type_name -> stb.v1.Name
-	26, // 49: stb.v1.OpenBoundary.boundary:type_name -> stb.v1.Boundary
-	26, // 50: stb.v1.SealBoundary.boundary:type_name -> stb.v1.Boundary
-	26, // 51: stb.v1.CaptureBoundary.boundary:type_name -> stb.v1.Boundary
-	26, // 52: stb.v1.CloseBoundary.boundary:type_name -> stb.v1.Boundary
-	26, // 53: stb.v1.DiscardBoundary.boundary:type_name -> stb.v1.Boundary
-	26, // 54: stb.v1.Replay.boundary:type_name -> stb.v1.Boundary
-	23, // 55: stb.v1.Replay.into:type_name -> stb.v1.Name
-	24, // 56: stb.v1.Replay.query:type_name -> stb.v1.Query
-	27, // 57: stb.v1.Replay.slice:type_name -> stb.v1.Slice
-	28, // 58: stb.v1.Replay.from:type_name -> stb.v1.Frontier
-	29, // 59: stb.v1.Replay.settings:type_name -> stb.v1.Setting
-	23, // 60: stb.v1.HoldMerges.name:type_name -> stb.v1.Name
-	61, // [61:61] is the sub-list for method output_type
-	61, // [61:61] is the sub-list for method input_type
-	61, // [61:61] is the sub-list for extension type_name
-	61, // [61:61] is the sub-list for extension extendee
-	0,  // [0:61] is the sub-list for field type_name
+	21, // 20: stb.v1.Op.set_ttl:type_name -> stb.v1.SetTTL
+	22, // 21: stb.v1.Op.insert_rows:type_name -> stb.v1.InsertRows
+	23, // 22: stb.v1.Op.merge:type_name -> stb.v1.Merge
+	24, // 23: stb.v1.Op.drop_scratch:type_name -> stb.v1.DropScratch
+	25, // 24: stb.v1.CreateTable.table:type_name -> stb.v1.Table
+	26, // 25: stb.v1.CreateTable.mark:type_name -> stb.v1.Mark
+	25, // 26: stb.v1.Rehearse.table:type_name -> stb.v1.Table
+	27, // 27: stb.v1.Rehearse.scratch:type_name -> stb.v1.Name
+	27, // 28: stb.v1.CreateFeed.name:type_name -> stb.v1.Name
+	27, // 29: stb.v1.CreateFeed.target:type_name -> stb.v1.Name
+	28, // 30: stb.v1.CreateFeed.query:type_name -> stb.v1.Query
+	26, // 31: stb.v1.CreateFeed.mark:type_name -> stb.v1.Mark
+	27, // 32: stb.v1.CreateView.name:type_name -> stb.v1.Name
+	28, // 33: stb.v1.CreateView.query:type_name -> stb.v1.Query
+	26, // 34: stb.v1.CreateView.mark:type_name -> stb.v1.Mark
+	27, // 35: stb.v1.CreateLanding.name:type_name -> stb.v1.Name
+	26, // 36: stb.v1.CreateLanding.mark:type_name -> stb.v1.Mark
+	27, // 37: stb.v1.CreateConsumer.name:type_name -> stb.v1.Name
+	29, // 38: stb.v1.CreateConsumer.consumer:type_name -> stb.v1.Consumer
+	26, // 39: stb.v1.CreateConsumer.mark:type_name -> stb.v1.Mark
+	27, // 40: stb.v1.CreateLandingFeed.name:type_name -> stb.v1.Name
+	27, // 41: stb.v1.CreateLandingFeed.consumer:type_name -> stb.v1.Name
+	27, // 42: stb.v1.CreateLandingFeed.landing:type_name -> stb.v1.Name
+	26, // 43: stb.v1.CreateLandingFeed.mark:type_name -> stb.v1.Mark
+	27, // 44: stb.v1.SetMark.name:type_name -> stb.v1.Name
+	26, // 45: stb.v1.SetMark.mark:type_name -> stb.v1.Mark
+	27, // 46: stb.v1.Drop.name:type_name -> stb.v1.Name
+	27, // 47: stb.v1.Truncate.name:type_name -> stb.v1.Name
+	27, // 48: stb.v1.Pause.consumer:type_name -> stb.v1.Name
+	27, // 49: stb.v1.Pause.record:type_name -> stb.v1.Name
+	27, // 50: stb.v1.Resume.consumer:type_name -> stb.v1.Name
+	27, // 51: stb.v1.Resume.record:type_name -> stb.v1.Name
+	27, // 52: stb.v1.Drain.tables:type_name -> stb.v1.Name
+	30, // 53: stb.v1.OpenBoundary.boundary:type_name -> stb.v1.Boundary
+	30, // 54: stb.v1.SealBoundary.boundary:type_name -> stb.v1.Boundary
+	30, // 55: stb.v1.CaptureBoundary.boundary:type_name -> stb.v1.Boundary
+	30, // 56: stb.v1.CloseBoundary.boundary:type_name -> stb.v1.Boundary
+	30, // 57: stb.v1.DiscardBoundary.boundary:type_name -> stb.v1.Boundary
+	30, // 58: stb.v1.Replay.boundary:type_name -> stb.v1.Boundary
+	27, // 59: stb.v1.Replay.into:type_name -> stb.v1.Name
+	28, // 60: stb.v1.Replay.query:type_name -> stb.v1.Query
+	31, // 61: stb.v1.Replay.slice:type_name -> stb.v1.Slice
+	32, // 62: stb.v1.Replay.from:type_name -> stb.v1.Frontier
+	33, // 63: stb.v1.Replay.settings:type_name -> stb.v1.Setting
+	27, // 64: stb.v1.HoldMerges.name:type_name -> stb.v1.Name
+	27, // 65: stb.v1.SetTTL.name:type_name -> stb.v1.Name
+	25, // 66: stb.v1.InsertRows.table:type_name -> stb.v1.Table
+	27, // 67: stb.v1.Merge.name:type_name -> stb.v1.Name
+	68, // [68:68] is the sub-list for method output_type
+	68, // [68:68] is the sub-list for method input_type
+	68, // [68:68] is the sub-list for extension type_name
+	68, // [68:68] is the sub-list for extension extendee
+	0,  // [0:68] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_op_proto_init() }
@@ -1811,6 +2099,10 @@ func file_stb_v1_op_proto_init() {
 		(*Op_DiscardBoundary)(nil),
 		(*Op_Replay)(nil),
 		(*Op_HoldMerges)(nil),
+		(*Op_SetTtl)(nil),
+		(*Op_InsertRows)(nil),
+		(*Op_Merge)(nil),
+		(*Op_DropScratch)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1818,7 +2110,7 @@ func file_stb_v1_op_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_op_proto_rawDesc), len(file_stb_v1_op_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

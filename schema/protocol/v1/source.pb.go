@@ -362,7 +362,11 @@ type Landing struct {
 	// The names of the consumer's settings that decide which messages it reads.
 	Identity [][]byte `protobuf:"bytes,2,rep,name=identity,proto3" json:"identity,omitempty"`
 	// Without a consumer, which stream the offsets of Read count in.
-	Stream        []byte `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	Stream []byte `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	// Those of the identity that an update of the source must not change.
+	Fixed [][]byte `protobuf:"bytes,4,rep,name=fixed,proto3" json:"fixed,omitempty"`
+	// Where the stream is served. An update of the source may change it.
+	Address       []byte `protobuf:"bytes,5,opt,name=address,proto3" json:"address,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -414,6 +418,20 @@ func (x *Landing) GetIdentity() [][]byte {
 func (x *Landing) GetStream() []byte {
 	if x != nil {
 		return x.Stream
+	}
+	return nil
+}
+
+func (x *Landing) GetFixed() [][]byte {
+	if x != nil {
+		return x.Fixed
+	}
+	return nil
+}
+
+func (x *Landing) GetAddress() []byte {
+	if x != nil {
+		return x.Address
 	}
 	return nil
 }
@@ -843,11 +861,13 @@ const file_stb_v1_source_proto_rawDesc = "" +
 	"\x05Scope\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\fR\aproject\x12\x1a\n" +
 	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12\x16\n" +
-	"\x06source\x18\x03 \x01(\fR\x06source\"k\n" +
+	"\x06source\x18\x03 \x01(\fR\x06source\"\x9b\x01\n" +
 	"\aLanding\x12,\n" +
 	"\bconsumer\x18\x01 \x01(\v2\x10.stb.v1.ConsumerR\bconsumer\x12\x1a\n" +
 	"\bidentity\x18\x02 \x03(\fR\bidentity\x12\x16\n" +
-	"\x06stream\x18\x03 \x01(\fR\x06stream\"q\n" +
+	"\x06stream\x18\x03 \x01(\fR\x06stream\x12\x14\n" +
+	"\x05fixed\x18\x04 \x03(\fR\x05fixed\x12\x18\n" +
+	"\aaddress\x18\x05 \x01(\fR\aaddress\"q\n" +
 	"\aOffsets\x12\x1c\n" +
 	"\tpartition\x18\x01 \x01(\x05R\tpartition\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x12\n" +

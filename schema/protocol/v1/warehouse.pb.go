@@ -9,6 +9,7 @@ package protocolv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -2371,11 +2372,603 @@ func (*LandResponse) Descriptor() ([]byte, []int) {
 	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{44}
 }
 
+type VitalsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Database      []byte                 `protobuf:"bytes,2,opt,name=database,proto3" json:"database,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VitalsRequest) Reset() {
+	*x = VitalsRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VitalsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VitalsRequest) ProtoMessage() {}
+
+func (x *VitalsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VitalsRequest.ProtoReflect.Descriptor instead.
+func (*VitalsRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *VitalsRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *VitalsRequest) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
+	}
+	return nil
+}
+
+type VitalsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Vitals        *Vitals                `protobuf:"bytes,1,opt,name=vitals,proto3" json:"vitals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VitalsResponse) Reset() {
+	*x = VitalsResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VitalsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VitalsResponse) ProtoMessage() {}
+
+func (x *VitalsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VitalsResponse.ProtoReflect.Descriptor instead.
+func (*VitalsResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *VitalsResponse) GetVitals() *Vitals {
+	if x != nil {
+		return x.Vitals
+	}
+	return nil
+}
+
+type GaugeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Input         *Input                 `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
+	Window        *durationpb.Duration   `protobuf:"bytes,3,opt,name=window,proto3" json:"window,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GaugeRequest) Reset() {
+	*x = GaugeRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GaugeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GaugeRequest) ProtoMessage() {}
+
+func (x *GaugeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GaugeRequest.ProtoReflect.Descriptor instead.
+func (*GaugeRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *GaugeRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *GaugeRequest) GetInput() *Input {
+	if x != nil {
+		return x.Input
+	}
+	return nil
+}
+
+func (x *GaugeRequest) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
+type GaugeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Gauge         *Gauge                 `protobuf:"bytes,1,opt,name=gauge,proto3" json:"gauge,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GaugeResponse) Reset() {
+	*x = GaugeResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GaugeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GaugeResponse) ProtoMessage() {}
+
+func (x *GaugeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GaugeResponse.ProtoReflect.Descriptor instead.
+func (*GaugeResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *GaugeResponse) GetGauge() *Gauge {
+	if x != nil {
+		return x.Gauge
+	}
+	return nil
+}
+
+type CountExpiredRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Table         *Name                  `protobuf:"bytes,2,opt,name=table,proto3" json:"table,omitempty"`
+	Ttl           []byte                 `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountExpiredRequest) Reset() {
+	*x = CountExpiredRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountExpiredRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountExpiredRequest) ProtoMessage() {}
+
+func (x *CountExpiredRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountExpiredRequest.ProtoReflect.Descriptor instead.
+func (*CountExpiredRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *CountExpiredRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *CountExpiredRequest) GetTable() *Name {
+	if x != nil {
+		return x.Table
+	}
+	return nil
+}
+
+func (x *CountExpiredRequest) GetTtl() []byte {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+type CountExpiredResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rows          int64                  `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountExpiredResponse) Reset() {
+	*x = CountExpiredResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountExpiredResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountExpiredResponse) ProtoMessage() {}
+
+func (x *CountExpiredResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountExpiredResponse.ProtoReflect.Descriptor instead.
+func (*CountExpiredResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *CountExpiredResponse) GetRows() int64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+type PeekRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Peek          *Peek                  `protobuf:"bytes,2,opt,name=peek,proto3" json:"peek,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PeekRequest) Reset() {
+	*x = PeekRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PeekRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PeekRequest) ProtoMessage() {}
+
+func (x *PeekRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PeekRequest.ProtoReflect.Descriptor instead.
+func (*PeekRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *PeekRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *PeekRequest) GetPeek() *Peek {
+	if x != nil {
+		return x.Peek
+	}
+	return nil
+}
+
+type PeekResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rows          *Rows                  `protobuf:"bytes,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PeekResponse) Reset() {
+	*x = PeekResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PeekResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PeekResponse) ProtoMessage() {}
+
+func (x *PeekResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PeekResponse.ProtoReflect.Descriptor instead.
+func (*PeekResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *PeekResponse) GetRows() *Rows {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+type CompareRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Comparison    *Comparison            `protobuf:"bytes,2,opt,name=comparison,proto3" json:"comparison,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareRequest) Reset() {
+	*x = CompareRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareRequest) ProtoMessage() {}
+
+func (x *CompareRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareRequest.ProtoReflect.Descriptor instead.
+func (*CompareRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{53}
+}
+
+func (x *CompareRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *CompareRequest) GetComparison() *Comparison {
+	if x != nil {
+		return x.Comparison
+	}
+	return nil
+}
+
+type CompareResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Difference    *Difference            `protobuf:"bytes,1,opt,name=difference,proto3" json:"difference,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareResponse) Reset() {
+	*x = CompareResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareResponse) ProtoMessage() {}
+
+func (x *CompareResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareResponse.ProtoReflect.Descriptor instead.
+func (*CompareResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{54}
+}
+
+func (x *CompareResponse) GetDifference() *Difference {
+	if x != nil {
+		return x.Difference
+	}
+	return nil
+}
+
+type DefinitionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Database      []byte                 `protobuf:"bytes,2,opt,name=database,proto3" json:"database,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DefinitionsRequest) Reset() {
+	*x = DefinitionsRequest{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DefinitionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DefinitionsRequest) ProtoMessage() {}
+
+func (x *DefinitionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DefinitionsRequest.ProtoReflect.Descriptor instead.
+func (*DefinitionsRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{55}
+}
+
+func (x *DefinitionsRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *DefinitionsRequest) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
+	}
+	return nil
+}
+
+type DefinitionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Definitions   []*Definition          `protobuf:"bytes,1,rep,name=definitions,proto3" json:"definitions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DefinitionsResponse) Reset() {
+	*x = DefinitionsResponse{}
+	mi := &file_stb_v1_warehouse_proto_msgTypes[56]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DefinitionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DefinitionsResponse) ProtoMessage() {}
+
+func (x *DefinitionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_warehouse_proto_msgTypes[56]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DefinitionsResponse.ProtoReflect.Descriptor instead.
+func (*DefinitionsResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_warehouse_proto_rawDescGZIP(), []int{56}
+}
+
+func (x *DefinitionsResponse) GetDefinitions() []*Definition {
+	if x != nil {
+		return x.Definitions
+	}
+	return nil
+}
+
 var File_stb_v1_warehouse_proto protoreflect.FileDescriptor
 
 const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\n" +
-	"\x16stb/v1/warehouse.proto\x12\x06stb.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x0fstb/v1/op.proto\x1a\x14stb/v1/records.proto\x1a\x10stb/v1/sql.proto\"k\n" +
+	"\x16stb/v1/warehouse.proto\x12\x06stb.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x14stb/v1/inspect.proto\x1a\x0fstb/v1/op.proto\x1a\x14stb/v1/records.proto\x1a\x10stb/v1/sql.proto\"k\n" +
 	"\x0fSnapshotRequest\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x1a\n" +
 	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12 \n" +
@@ -2519,7 +3112,43 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x12&\n" +
 	"\alanding\x18\x02 \x01(\v2\f.stb.v1.NameR\alanding\x12,\n" +
 	"\bdelivery\x18\x03 \x01(\v2\x10.stb.v1.DeliveryR\bdelivery\"\x0e\n" +
-	"\fLandResponse2\xe1\t\n" +
+	"\fLandResponse\"G\n" +
+	"\rVitalsRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x1a\n" +
+	"\bdatabase\x18\x02 \x01(\fR\bdatabase\"8\n" +
+	"\x0eVitalsResponse\x12&\n" +
+	"\x06vitals\x18\x01 \x01(\v2\x0e.stb.v1.VitalsR\x06vitals\"\x82\x01\n" +
+	"\fGaugeRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12#\n" +
+	"\x05input\x18\x02 \x01(\v2\r.stb.v1.InputR\x05input\x121\n" +
+	"\x06window\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06window\"4\n" +
+	"\rGaugeResponse\x12#\n" +
+	"\x05gauge\x18\x01 \x01(\v2\r.stb.v1.GaugeR\x05gauge\"g\n" +
+	"\x13CountExpiredRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\"\n" +
+	"\x05table\x18\x02 \x01(\v2\f.stb.v1.NameR\x05table\x12\x10\n" +
+	"\x03ttl\x18\x03 \x01(\fR\x03ttl\"*\n" +
+	"\x14CountExpiredResponse\x12\x12\n" +
+	"\x04rows\x18\x01 \x01(\x03R\x04rows\"K\n" +
+	"\vPeekRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12 \n" +
+	"\x04peek\x18\x02 \x01(\v2\f.stb.v1.PeekR\x04peek\"0\n" +
+	"\fPeekResponse\x12 \n" +
+	"\x04rows\x18\x01 \x01(\v2\f.stb.v1.RowsR\x04rows\"`\n" +
+	"\x0eCompareRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x122\n" +
+	"\n" +
+	"comparison\x18\x02 \x01(\v2\x12.stb.v1.ComparisonR\n" +
+	"comparison\"E\n" +
+	"\x0fCompareResponse\x122\n" +
+	"\n" +
+	"difference\x18\x01 \x01(\v2\x12.stb.v1.DifferenceR\n" +
+	"difference\"L\n" +
+	"\x12DefinitionsRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x1a\n" +
+	"\bdatabase\x18\x02 \x01(\fR\bdatabase\"K\n" +
+	"\x13DefinitionsResponse\x124\n" +
+	"\vdefinitions\x18\x01 \x03(\v2\x12.stb.v1.DefinitionR\vdefinitions2\xd2\f\n" +
 	"\x10WarehouseService\x12=\n" +
 	"\bSnapshot\x12\x17.stb.v1.SnapshotRequest\x1a\x18.stb.v1.SnapshotResponse\x12L\n" +
 	"\rDescribeQuery\x12\x1c.stb.v1.DescribeQueryRequest\x1a\x1d.stb.v1.DescribeQueryResponse\x12C\n" +
@@ -2542,7 +3171,13 @@ const file_stb_v1_warehouse_proto_rawDesc = "" +
 	"Ownerships\x12\x19.stb.v1.OwnershipsRequest\x1a\x1a.stb.v1.OwnershipsResponse\x12.\n" +
 	"\x03Own\x12\x12.stb.v1.OwnRequest\x1a\x13.stb.v1.OwnResponse\x12@\n" +
 	"\tBookmarks\x12\x18.stb.v1.BookmarksRequest\x1a\x19.stb.v1.BookmarksResponse\x121\n" +
-	"\x04Land\x12\x13.stb.v1.LandRequest\x1a\x14.stb.v1.LandResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	"\x04Land\x12\x13.stb.v1.LandRequest\x1a\x14.stb.v1.LandResponse\x127\n" +
+	"\x06Vitals\x12\x15.stb.v1.VitalsRequest\x1a\x16.stb.v1.VitalsResponse\x124\n" +
+	"\x05Gauge\x12\x14.stb.v1.GaugeRequest\x1a\x15.stb.v1.GaugeResponse\x12I\n" +
+	"\fCountExpired\x12\x1b.stb.v1.CountExpiredRequest\x1a\x1c.stb.v1.CountExpiredResponse\x121\n" +
+	"\x04Peek\x12\x13.stb.v1.PeekRequest\x1a\x14.stb.v1.PeekResponse\x12:\n" +
+	"\aCompare\x12\x16.stb.v1.CompareRequest\x1a\x17.stb.v1.CompareResponse\x12F\n" +
+	"\vDefinitions\x12\x1a.stb.v1.DefinitionsRequest\x1a\x1b.stb.v1.DefinitionsResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_warehouse_proto_rawDescOnce sync.Once
@@ -2556,7 +3191,7 @@ func file_stb_v1_warehouse_proto_rawDescGZIP() []byte {
 	return file_stb_v1_warehouse_proto_rawDescData
 }
 
-var file_stb_v1_warehouse_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_stb_v1_warehouse_proto_msgTypes = make([]protoimpl.MessageInfo, 57)
 var file_stb_v1_warehouse_proto_goTypes = []any{
 	(*SnapshotRequest)(nil),        // 0: stb.v1.SnapshotRequest
 	(*SnapshotResponse)(nil),       // 1: stb.v1.SnapshotResponse
@@ -2603,101 +3238,142 @@ var file_stb_v1_warehouse_proto_goTypes = []any{
 	(*BookmarksResponse)(nil),      // 42: stb.v1.BookmarksResponse
 	(*LandRequest)(nil),            // 43: stb.v1.LandRequest
 	(*LandResponse)(nil),           // 44: stb.v1.LandResponse
-	(*Name)(nil),                   // 45: stb.v1.Name
-	(*Snapshot)(nil),               // 46: stb.v1.Snapshot
-	(*Query)(nil),                  // 47: stb.v1.Query
-	(*Table)(nil),                  // 48: stb.v1.Table
-	(*Column)(nil),                 // 49: stb.v1.Column
-	(*Setting)(nil),                // 50: stb.v1.Setting
-	(*Input)(nil),                  // 51: stb.v1.Input
-	(*timestamppb.Timestamp)(nil),  // 52: google.protobuf.Timestamp
-	(*Survey)(nil),                 // 53: stb.v1.Survey
-	(*Boundary)(nil),               // 54: stb.v1.Boundary
-	(*History)(nil),                // 55: stb.v1.History
-	(*Op)(nil),                     // 56: stb.v1.Op
-	(*Rows)(nil),                   // 57: stb.v1.Rows
-	(*Bookmark)(nil),               // 58: stb.v1.Bookmark
-	(*Delivery)(nil),               // 59: stb.v1.Delivery
+	(*VitalsRequest)(nil),          // 45: stb.v1.VitalsRequest
+	(*VitalsResponse)(nil),         // 46: stb.v1.VitalsResponse
+	(*GaugeRequest)(nil),           // 47: stb.v1.GaugeRequest
+	(*GaugeResponse)(nil),          // 48: stb.v1.GaugeResponse
+	(*CountExpiredRequest)(nil),    // 49: stb.v1.CountExpiredRequest
+	(*CountExpiredResponse)(nil),   // 50: stb.v1.CountExpiredResponse
+	(*PeekRequest)(nil),            // 51: stb.v1.PeekRequest
+	(*PeekResponse)(nil),           // 52: stb.v1.PeekResponse
+	(*CompareRequest)(nil),         // 53: stb.v1.CompareRequest
+	(*CompareResponse)(nil),        // 54: stb.v1.CompareResponse
+	(*DefinitionsRequest)(nil),     // 55: stb.v1.DefinitionsRequest
+	(*DefinitionsResponse)(nil),    // 56: stb.v1.DefinitionsResponse
+	(*Name)(nil),                   // 57: stb.v1.Name
+	(*Snapshot)(nil),               // 58: stb.v1.Snapshot
+	(*Query)(nil),                  // 59: stb.v1.Query
+	(*Table)(nil),                  // 60: stb.v1.Table
+	(*Column)(nil),                 // 61: stb.v1.Column
+	(*Setting)(nil),                // 62: stb.v1.Setting
+	(*Input)(nil),                  // 63: stb.v1.Input
+	(*timestamppb.Timestamp)(nil),  // 64: google.protobuf.Timestamp
+	(*Survey)(nil),                 // 65: stb.v1.Survey
+	(*Boundary)(nil),               // 66: stb.v1.Boundary
+	(*History)(nil),                // 67: stb.v1.History
+	(*Op)(nil),                     // 68: stb.v1.Op
+	(*Rows)(nil),                   // 69: stb.v1.Rows
+	(*Bookmark)(nil),               // 70: stb.v1.Bookmark
+	(*Delivery)(nil),               // 71: stb.v1.Delivery
+	(*Vitals)(nil),                 // 72: stb.v1.Vitals
+	(*durationpb.Duration)(nil),    // 73: google.protobuf.Duration
+	(*Gauge)(nil),                  // 74: stb.v1.Gauge
+	(*Peek)(nil),                   // 75: stb.v1.Peek
+	(*Comparison)(nil),             // 76: stb.v1.Comparison
+	(*Difference)(nil),             // 77: stb.v1.Difference
+	(*Definition)(nil),             // 78: stb.v1.Definition
 }
 var file_stb_v1_warehouse_proto_depIdxs = []int32{
-	45, // 0: stb.v1.SnapshotRequest.also:type_name -> stb.v1.Name
-	46, // 1: stb.v1.SnapshotResponse.snapshot:type_name -> stb.v1.Snapshot
-	47, // 2: stb.v1.DescribeQueryRequest.query:type_name -> stb.v1.Query
-	48, // 3: stb.v1.DescribeQueryRequest.stand_ins:type_name -> stb.v1.Table
-	49, // 4: stb.v1.DescribeQueryResponse.columns:type_name -> stb.v1.Column
-	48, // 5: stb.v1.CheckTableRequest.table:type_name -> stb.v1.Table
-	49, // 6: stb.v1.CheckTableRequest.from:type_name -> stb.v1.Column
-	50, // 7: stb.v1.CheckTableRequest.replay:type_name -> stb.v1.Setting
-	51, // 8: stb.v1.SurveyRequest.input:type_name -> stb.v1.Input
-	52, // 9: stb.v1.SurveyRequest.since:type_name -> google.protobuf.Timestamp
-	53, // 10: stb.v1.SurveyResponse.survey:type_name -> stb.v1.Survey
-	54, // 11: stb.v1.DivideRequest.boundary:type_name -> stb.v1.Boundary
-	52, // 12: stb.v1.DivideRequest.since:type_name -> google.protobuf.Timestamp
-	55, // 13: stb.v1.DivideResponse.history:type_name -> stb.v1.History
-	54, // 14: stb.v1.CountSettledRequest.boundary:type_name -> stb.v1.Boundary
-	54, // 15: stb.v1.CountUncertainRequest.boundary:type_name -> stb.v1.Boundary
-	56, // 16: stb.v1.RenderRequest.ops:type_name -> stb.v1.Op
+	57, // 0: stb.v1.SnapshotRequest.also:type_name -> stb.v1.Name
+	58, // 1: stb.v1.SnapshotResponse.snapshot:type_name -> stb.v1.Snapshot
+	59, // 2: stb.v1.DescribeQueryRequest.query:type_name -> stb.v1.Query
+	60, // 3: stb.v1.DescribeQueryRequest.stand_ins:type_name -> stb.v1.Table
+	61, // 4: stb.v1.DescribeQueryResponse.columns:type_name -> stb.v1.Column
+	60, // 5: stb.v1.CheckTableRequest.table:type_name -> stb.v1.Table
+	61, // 6: stb.v1.CheckTableRequest.from:type_name -> stb.v1.Column
+	62, // 7: stb.v1.CheckTableRequest.replay:type_name -> stb.v1.Setting
+	63, // 8: stb.v1.SurveyRequest.input:type_name -> stb.v1.Input
+	64, // 9: stb.v1.SurveyRequest.since:type_name -> google.protobuf.Timestamp
+	65, // 10: stb.v1.SurveyResponse.survey:type_name -> stb.v1.Survey
+	66, // 11: stb.v1.DivideRequest.boundary:type_name -> stb.v1.Boundary
+	64, // 12: stb.v1.DivideRequest.since:type_name -> google.protobuf.Timestamp
+	67, // 13: stb.v1.DivideResponse.history:type_name -> stb.v1.History
+	66, // 14: stb.v1.CountSettledRequest.boundary:type_name -> stb.v1.Boundary
+	66, // 15: stb.v1.CountUncertainRequest.boundary:type_name -> stb.v1.Boundary
+	68, // 16: stb.v1.RenderRequest.ops:type_name -> stb.v1.Op
 	32, // 17: stb.v1.RenderResponse.ops:type_name -> stb.v1.Statements
-	56, // 18: stb.v1.ExecuteRequest.op:type_name -> stb.v1.Op
+	68, // 18: stb.v1.ExecuteRequest.op:type_name -> stb.v1.Op
 	33, // 19: stb.v1.ExecuteResponse.progress:type_name -> stb.v1.Progress
 	34, // 20: stb.v1.ClaimRequest.owner:type_name -> stb.v1.Owner
 	34, // 21: stb.v1.HolderResponse.owner:type_name -> stb.v1.Owner
-	47, // 22: stb.v1.QueryRequest.query:type_name -> stb.v1.Query
-	57, // 23: stb.v1.QueryResponse.batch:type_name -> stb.v1.Rows
+	59, // 22: stb.v1.QueryRequest.query:type_name -> stb.v1.Query
+	69, // 23: stb.v1.QueryResponse.batch:type_name -> stb.v1.Rows
 	35, // 24: stb.v1.RecallResponse.entries:type_name -> stb.v1.AppliedSQL
 	35, // 25: stb.v1.RememberRequest.entries:type_name -> stb.v1.AppliedSQL
-	52, // 26: stb.v1.Owner.since:type_name -> google.protobuf.Timestamp
+	64, // 26: stb.v1.Owner.since:type_name -> google.protobuf.Timestamp
 	40, // 27: stb.v1.OwnershipsResponse.entries:type_name -> stb.v1.Ownership
 	40, // 28: stb.v1.OwnRequest.entries:type_name -> stb.v1.Ownership
-	45, // 29: stb.v1.BookmarksRequest.landing:type_name -> stb.v1.Name
-	58, // 30: stb.v1.BookmarksResponse.bookmarks:type_name -> stb.v1.Bookmark
-	45, // 31: stb.v1.LandRequest.landing:type_name -> stb.v1.Name
-	59, // 32: stb.v1.LandRequest.delivery:type_name -> stb.v1.Delivery
-	0,  // 33: stb.v1.WarehouseService.Snapshot:input_type -> stb.v1.SnapshotRequest
-	2,  // 34: stb.v1.WarehouseService.DescribeQuery:input_type -> stb.v1.DescribeQueryRequest
-	4,  // 35: stb.v1.WarehouseService.CheckTable:input_type -> stb.v1.CheckTableRequest
-	6,  // 36: stb.v1.WarehouseService.Survey:input_type -> stb.v1.SurveyRequest
-	8,  // 37: stb.v1.WarehouseService.Divide:input_type -> stb.v1.DivideRequest
-	10, // 38: stb.v1.WarehouseService.CountSettled:input_type -> stb.v1.CountSettledRequest
-	12, // 39: stb.v1.WarehouseService.CountUncertain:input_type -> stb.v1.CountUncertainRequest
-	14, // 40: stb.v1.WarehouseService.Render:input_type -> stb.v1.RenderRequest
-	16, // 41: stb.v1.WarehouseService.Execute:input_type -> stb.v1.ExecuteRequest
-	18, // 42: stb.v1.WarehouseService.Claim:input_type -> stb.v1.ClaimRequest
-	20, // 43: stb.v1.WarehouseService.Holder:input_type -> stb.v1.HolderRequest
-	22, // 44: stb.v1.WarehouseService.Release:input_type -> stb.v1.ReleaseRequest
-	24, // 45: stb.v1.WarehouseService.Halt:input_type -> stb.v1.HaltRequest
-	26, // 46: stb.v1.WarehouseService.Query:input_type -> stb.v1.QueryRequest
-	28, // 47: stb.v1.WarehouseService.Recall:input_type -> stb.v1.RecallRequest
-	30, // 48: stb.v1.WarehouseService.Remember:input_type -> stb.v1.RememberRequest
-	36, // 49: stb.v1.WarehouseService.Ownerships:input_type -> stb.v1.OwnershipsRequest
-	38, // 50: stb.v1.WarehouseService.Own:input_type -> stb.v1.OwnRequest
-	41, // 51: stb.v1.WarehouseService.Bookmarks:input_type -> stb.v1.BookmarksRequest
-	43, // 52: stb.v1.WarehouseService.Land:input_type -> stb.v1.LandRequest
-	1,  // 53: stb.v1.WarehouseService.Snapshot:output_type -> stb.v1.SnapshotResponse
-	3,  // 54: stb.v1.WarehouseService.DescribeQuery:output_type -> stb.v1.DescribeQueryResponse
-	5,  // 55: stb.v1.WarehouseService.CheckTable:output_type -> stb.v1.CheckTableResponse
-	7,  // 56: stb.v1.WarehouseService.Survey:output_type -> stb.v1.SurveyResponse
-	9,  // 57: stb.v1.WarehouseService.Divide:output_type -> stb.v1.DivideResponse
-	11, // 58: stb.v1.WarehouseService.CountSettled:output_type -> stb.v1.CountSettledResponse
-	13, // 59: stb.v1.WarehouseService.CountUncertain:output_type -> stb.v1.CountUncertainResponse
-	15, // 60: stb.v1.WarehouseService.Render:output_type -> stb.v1.RenderResponse
-	17, // 61: stb.v1.WarehouseService.Execute:output_type -> stb.v1.ExecuteResponse
-	19, // 62: stb.v1.WarehouseService.Claim:output_type -> stb.v1.ClaimResponse
-	21, // 63: stb.v1.WarehouseService.Holder:output_type -> stb.v1.HolderResponse
-	23, // 64: stb.v1.WarehouseService.Release:output_type -> stb.v1.ReleaseResponse
-	25, // 65: stb.v1.WarehouseService.Halt:output_type -> stb.v1.HaltResponse
-	27, // 66: stb.v1.WarehouseService.Query:output_type -> stb.v1.QueryResponse
-	29, // 67: stb.v1.WarehouseService.Recall:output_type -> stb.v1.RecallResponse
-	31, // 68: stb.v1.WarehouseService.Remember:output_type -> stb.v1.RememberResponse
-	37, // 69: stb.v1.WarehouseService.Ownerships:output_type -> stb.v1.OwnershipsResponse
-	39, // 70: stb.v1.WarehouseService.Own:output_type -> stb.v1.OwnResponse
-	42, // 71: stb.v1.WarehouseService.Bookmarks:output_type -> stb.v1.BookmarksResponse
-	44, // 72: stb.v1.WarehouseService.Land:output_type -> stb.v1.LandResponse
-	53, // [53:73] is the sub-list for method output_type
-	33, // [33:53] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	57, // 29: stb.v1.BookmarksRequest.landing:type_name -> stb.v1.Name
+	70, // 30: stb.v1.BookmarksResponse.bookmarks:type_name -> stb.v1.Bookmark
+	57, // 31: stb.v1.LandRequest.landing:type_name -> stb.v1.Name
+	71, // 32: stb.v1.LandRequest.delivery:type_name -> stb.v1.Delivery
+	72, // 33: stb.v1.VitalsResponse.vitals:type_name -> stb.v1.Vitals
+	63, // 34: stb.v1.GaugeRequest.input:type_name -> stb.v1.Input
+	73, // 35: stb.v1.GaugeRequest.window:type_name -> google.protobuf.Duration
+	74, // 36: stb.v1.GaugeResponse.gauge:type_name -> stb.v1.Gauge
+	57, // 37: stb.v1.CountExpiredRequest.table:type_name -> stb.v1.Name
+	75, // 38: stb.v1.PeekRequest.peek:type_name -> stb.v1.Peek
+	69, // 39: stb.v1.PeekResponse.rows:type_name -> stb.v1.Rows
+	76, // 40: stb.v1.CompareRequest.comparison:type_name -> stb.v1.Comparison
+	77, // 41: stb.v1.CompareResponse.difference:type_name -> stb.v1.Difference
+	78, // 42: stb.v1.DefinitionsResponse.definitions:type_name -> stb.v1.Definition
+	0,  // 43: stb.v1.WarehouseService.Snapshot:input_type -> stb.v1.SnapshotRequest
+	2,  // 44: stb.v1.WarehouseService.DescribeQuery:input_type -> stb.v1.DescribeQueryRequest
+	4,  // 45: stb.v1.WarehouseService.CheckTable:input_type -> stb.v1.CheckTableRequest
+	6,  // 46: stb.v1.WarehouseService.Survey:input_type -> stb.v1.SurveyRequest
+	8,  // 47: stb.v1.WarehouseService.Divide:input_type -> stb.v1.DivideRequest
+	10, // 48: stb.v1.WarehouseService.CountSettled:input_type -> stb.v1.CountSettledRequest
+	12, // 49: stb.v1.WarehouseService.CountUncertain:input_type -> stb.v1.CountUncertainRequest
+	14, // 50: stb.v1.WarehouseService.Render:input_type -> stb.v1.RenderRequest
+	16, // 51: stb.v1.WarehouseService.Execute:input_type -> stb.v1.ExecuteRequest
+	18, // 52: stb.v1.WarehouseService.Claim:input_type -> stb.v1.ClaimRequest
+	20, // 53: stb.v1.WarehouseService.Holder:input_type -> stb.v1.HolderRequest
+	22, // 54: stb.v1.WarehouseService.Release:input_type -> stb.v1.ReleaseRequest
+	24, // 55: stb.v1.WarehouseService.Halt:input_type -> stb.v1.HaltRequest
+	26, // 56: stb.v1.WarehouseService.Query:input_type -> stb.v1.QueryRequest
+	28, // 57: stb.v1.WarehouseService.Recall:input_type -> stb.v1.RecallRequest
+	30, // 58: stb.v1.WarehouseService.Remember:input_type -> stb.v1.RememberRequest
+	36, // 59: stb.v1.WarehouseService.Ownerships:input_type -> stb.v1.OwnershipsRequest
+	38, // 60: stb.v1.WarehouseService.Own:input_type -> stb.v1.OwnRequest
+	41, // 61: stb.v1.WarehouseService.Bookmarks:input_type -> stb.v1.BookmarksRequest
+	43, // 62: stb.v1.WarehouseService.Land:input_type -> stb.v1.LandRequest
+	45, // 63: stb.v1.WarehouseService.Vitals:input_type -> stb.v1.VitalsRequest
+	47, // 64: stb.v1.WarehouseService.Gauge:input_type -> stb.v1.GaugeRequest
+	49, // 65: stb.v1.WarehouseService.CountExpired:input_type -> stb.v1.CountExpiredRequest
+	51, // 66: stb.v1.WarehouseService.Peek:input_type -> stb.v1.PeekRequest
+	53, // 67: stb.v1.WarehouseService.Compare:input_type -> stb.v1.CompareRequest
+	55, // 68: stb.v1.WarehouseService.Definitions:input_type -> stb.v1.DefinitionsRequest
+	1,  // 69: stb.v1.WarehouseService.Snapshot:output_type -> stb.v1.SnapshotResponse
+	3,  // 70: stb.v1.WarehouseService.DescribeQuery:output_type -> stb.v1.DescribeQueryResponse
+	5,  // 71: stb.v1.WarehouseService.CheckTable:output_type -> stb.v1.CheckTableResponse
+	7,  // 72: stb.v1.WarehouseService.Survey:output_type -> stb.v1.SurveyResponse
+	9,  // 73: stb.v1.WarehouseService.Divide:output_type -> stb.v1.DivideResponse
+	11, // 74: stb.v1.WarehouseService.CountSettled:output_type -> stb.v1.CountSettledResponse
+	13, // 75: stb.v1.WarehouseService.CountUncertain:output_type -> stb.v1.CountUncertainResponse
+	15, // 76: stb.v1.WarehouseService.Render:output_type -> stb.v1.RenderResponse
+	17, // 77: stb.v1.WarehouseService.Execute:output_type -> stb.v1.ExecuteResponse
+	19, // 78: stb.v1.WarehouseService.Claim:output_type -> stb.v1.ClaimResponse
+	21, // 79: stb.v1.WarehouseService.Holder:output_type -> stb.v1.HolderResponse
+	23, // 80: stb.v1.WarehouseService.Release:output_type -> stb.v1.ReleaseResponse
+	25, // 81: stb.v1.WarehouseService.Halt:output_type -> stb.v1.HaltResponse
+	27, // 82: stb.v1.WarehouseService.Query:output_type -> stb.v1.QueryResponse
+	29, // 83: stb.v1.WarehouseService.Recall:output_type -> stb.v1.RecallResponse
+	31, // 84: stb.v1.WarehouseService.Remember:output_type -> stb.v1.RememberResponse
+	37, // 85: stb.v1.WarehouseService.Ownerships:output_type -> stb.v1.OwnershipsResponse
+	39, // 86: stb.v1.WarehouseService.Own:output_type -> stb.v1.OwnResponse
+	42, // 87: stb.v1.WarehouseService.Bookmarks:output_type -> stb.v1.BookmarksResponse
+	44, // 88: stb.v1.WarehouseService.Land:output_type -> stb.v1.LandResponse
+	46, // 89: stb.v1.WarehouseService.Vitals:output_type -> stb.v1.VitalsResponse
+	48, // 90: stb.v1.WarehouseService.Gauge:output_type -> stb.v1.GaugeResponse
+	50, // 91: stb.v1.WarehouseService.CountExpired:output_type -> stb.v1.CountExpiredResponse
+	52, // 92: stb.v1.WarehouseService.Peek:output_type -> stb.v1.PeekResponse
+	54, // 93: stb.v1.WarehouseService.Compare:output_type -> stb.v1.CompareResponse
+	56, // 94: stb.v1.WarehouseService.Definitions:output_type -> stb.v1.DefinitionsResponse
+	69, // [69:95] is the sub-list for method output_type
+	43, // [43:69] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_warehouse_proto_init() }
@@ -2707,6 +3383,7 @@ func file_stb_v1_warehouse_proto_init() {
 	}
 	file_stb_v1_boundary_proto_init()
 	file_stb_v1_catalog_proto_init()
+	file_stb_v1_inspect_proto_init()
 	file_stb_v1_op_proto_init()
 	file_stb_v1_records_proto_init()
 	file_stb_v1_sql_proto_init()
@@ -2716,7 +3393,7 @@ func file_stb_v1_warehouse_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_warehouse_proto_rawDesc), len(file_stb_v1_warehouse_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   45,
+			NumMessages:   57,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -39,6 +39,12 @@ const (
 	WarehouseService_Own_FullMethodName            = "/stb.v1.WarehouseService/Own"
 	WarehouseService_Bookmarks_FullMethodName      = "/stb.v1.WarehouseService/Bookmarks"
 	WarehouseService_Land_FullMethodName           = "/stb.v1.WarehouseService/Land"
+	WarehouseService_Vitals_FullMethodName         = "/stb.v1.WarehouseService/Vitals"
+	WarehouseService_Gauge_FullMethodName          = "/stb.v1.WarehouseService/Gauge"
+	WarehouseService_CountExpired_FullMethodName   = "/stb.v1.WarehouseService/CountExpired"
+	WarehouseService_Peek_FullMethodName           = "/stb.v1.WarehouseService/Peek"
+	WarehouseService_Compare_FullMethodName        = "/stb.v1.WarehouseService/Compare"
+	WarehouseService_Definitions_FullMethodName    = "/stb.v1.WarehouseService/Definitions"
 )
 
 // WarehouseServiceClient is the client API for WarehouseService service.
@@ -89,6 +95,18 @@ type WarehouseServiceClient interface {
 	Bookmarks(ctx context.Context, in *BookmarksRequest, opts ...grpc.CallOption) (*BookmarksResponse, error)
 	// Land inserts a delivery, if it continues from the bookmarks.
 	Land(ctx context.Context, in *LandRequest, opts ...grpc.CallOption) (*LandResponse, error)
+	// Vitals reports the last writes and consumer errors of a database.
+	Vitals(ctx context.Context, in *VitalsRequest, opts ...grpc.CallOption) (*VitalsResponse, error)
+	// Gauge measures a source's table.
+	Gauge(ctx context.Context, in *GaugeRequest, opts ...grpc.CallOption) (*GaugeResponse, error)
+	// CountExpired counts the rows that a TTL would remove now.
+	CountExpired(ctx context.Context, in *CountExpiredRequest, opts ...grpc.CallOption) (*CountExpiredResponse, error)
+	// Peek returns some rows of a table or view.
+	Peek(ctx context.Context, in *PeekRequest, opts ...grpc.CallOption) (*PeekResponse, error)
+	// Compare compares a model's table with what its query gives.
+	Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error)
+	// Definitions reads back the definitions of a database's tables and views.
+	Definitions(ctx context.Context, in *DefinitionsRequest, opts ...grpc.CallOption) (*DefinitionsResponse, error)
 }
 
 type warehouseServiceClient struct {
@@ -317,6 +335,66 @@ func (c *warehouseServiceClient) Land(ctx context.Context, in *LandRequest, opts
 	return out, nil
 }
 
+func (c *warehouseServiceClient) Vitals(ctx context.Context, in *VitalsRequest, opts ...grpc.CallOption) (*VitalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(VitalsResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Vitals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) Gauge(ctx context.Context, in *GaugeRequest, opts ...grpc.CallOption) (*GaugeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GaugeResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Gauge_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) CountExpired(ctx context.Context, in *CountExpiredRequest, opts ...grpc.CallOption) (*CountExpiredResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CountExpiredResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_CountExpired_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) Peek(ctx context.Context, in *PeekRequest, opts ...grpc.CallOption) (*PeekResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PeekResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Peek_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) Compare(ctx context.Context, in *CompareRequest, opts ...grpc.CallOption) (*CompareResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompareResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Compare_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *warehouseServiceClient) Definitions(ctx context.Context, in *DefinitionsRequest, opts ...grpc.CallOption) (*DefinitionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DefinitionsResponse)
+	err := c.cc.Invoke(ctx, WarehouseService_Definitions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WarehouseServiceServer is the server API for WarehouseService service.
 // All implementations must embed UnimplementedWarehouseServiceServer
 // for forward compatibility.
@@ -365,6 +443,18 @@ type WarehouseServiceServer interface {
 	Bookmarks(context.Context, *BookmarksRequest) (*BookmarksResponse, error)
 	// Land inserts a delivery, if it continues from the bookmarks.
 	Land(context.Context, *LandRequest) (*LandResponse, error)
+	// Vitals reports the last writes and consumer errors of a database.
+	Vitals(context.Context, *VitalsRequest) (*VitalsResponse, error)
+	// Gauge measures a source's table.
+	Gauge(context.Context, *GaugeRequest) (*GaugeResponse, error)
+	// CountExpired counts the rows that a TTL would remove now.
+	CountExpired(context.Context, *CountExpiredRequest) (*CountExpiredResponse, error)
+	// Peek returns some rows of a table or view.
+	Peek(context.Context, *PeekRequest) (*PeekResponse, error)
+	// Compare compares a model's table with what its query gives.
+	Compare(context.Context, *CompareRequest) (*CompareResponse, error)
+	// Definitions reads back the definitions of a database's tables and views.
+	Definitions(context.Context, *DefinitionsRequest) (*DefinitionsResponse, error)
 	mustEmbedUnimplementedWarehouseServiceServer()
 }
 
@@ -434,6 +524,24 @@ func (UnimplementedWarehouseServiceServer) Bookmarks(context.Context, *Bookmarks
 }
 func (UnimplementedWarehouseServiceServer) Land(context.Context, *LandRequest) (*LandResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Land not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Vitals(context.Context, *VitalsRequest) (*VitalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Vitals not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Gauge(context.Context, *GaugeRequest) (*GaugeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Gauge not implemented")
+}
+func (UnimplementedWarehouseServiceServer) CountExpired(context.Context, *CountExpiredRequest) (*CountExpiredResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CountExpired not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Peek(context.Context, *PeekRequest) (*PeekResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Peek not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Compare(context.Context, *CompareRequest) (*CompareResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Compare not implemented")
+}
+func (UnimplementedWarehouseServiceServer) Definitions(context.Context, *DefinitionsRequest) (*DefinitionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Definitions not implemented")
 }
 func (UnimplementedWarehouseServiceServer) mustEmbedUnimplementedWarehouseServiceServer() {}
 func (UnimplementedWarehouseServiceServer) testEmbeddedByValue()                          {}
@@ -802,6 +910,114 @@ func _WarehouseService_Land_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WarehouseService_Vitals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(VitalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Vitals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Vitals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Vitals(ctx, req.(*VitalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_Gauge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GaugeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Gauge(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Gauge_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Gauge(ctx, req.(*GaugeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_CountExpired_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CountExpiredRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).CountExpired(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_CountExpired_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).CountExpired(ctx, req.(*CountExpiredRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_Peek_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PeekRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Peek(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Peek_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Peek(ctx, req.(*PeekRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_Compare_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompareRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Compare(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Compare_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Compare(ctx, req.(*CompareRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WarehouseService_Definitions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DefinitionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WarehouseServiceServer).Definitions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WarehouseService_Definitions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WarehouseServiceServer).Definitions(ctx, req.(*DefinitionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WarehouseService_ServiceDesc is the grpc.ServiceDesc for WarehouseService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -880,6 +1096,30 @@ var WarehouseService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Land",
 			Handler:    _WarehouseService_Land_Handler,
+		},
+		{
+			MethodName: "Vitals",
+			Handler:    _WarehouseService_Vitals_Handler,
+		},
+		{
+			MethodName: "Gauge",
+			Handler:    _WarehouseService_Gauge_Handler,
+		},
+		{
+			MethodName: "CountExpired",
+			Handler:    _WarehouseService_CountExpired_Handler,
+		},
+		{
+			MethodName: "Peek",
+			Handler:    _WarehouseService_Peek_Handler,
+		},
+		{
+			MethodName: "Compare",
+			Handler:    _WarehouseService_Compare_Handler,
+		},
+		{
+			MethodName: "Definitions",
+			Handler:    _WarehouseService_Definitions_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -79,14 +79,19 @@ func (p *page) check(check core.AuditCheck) {
 		return
 	}
 	p.line(plain(auditIndent + check.Name + ": " + count(check.Violations, "violation")))
-	if len(check.Sample) == 0 {
+	p.sample(auditIndent+"  ", check.Columns, check.Sample)
+}
+
+// sample writes a few rows under their columns' names.
+func (p *page) sample(indent string, columns []string, sample [][]*string) {
+	if len(sample) == 0 {
 		return
 	}
-	rows := make([][]span, 1, 1+len(check.Sample))
-	for _, column := range check.Columns {
+	rows := make([][]span, 1, 1+len(sample))
+	for _, column := range columns {
 		rows[0] = append(rows[0], strong(column))
 	}
-	for _, values := range check.Sample {
+	for _, values := range sample {
 		var row []span
 		for _, value := range values {
 			if value == nil {
@@ -97,5 +102,5 @@ func (p *page) check(check core.AuditCheck) {
 		}
 		rows = append(rows, row)
 	}
-	p.table(auditIndent+"  ", slices.Insert(rows, 1, rule(columnWidths(rows))))
+	p.table(indent, slices.Insert(rows, 1, rule(columnWidths(rows))))
 }

@@ -76,7 +76,11 @@ func (p *page) diagnostics(findings schema.Diagnostics) {
 			label, t = "Warning: ", caution
 		}
 		p.gap()
-		p.line(t(label), strong(d.Summary))
+		p.add(t(label), strong(d.Summary))
+		if d.Code != "" {
+			p.add(faint(" [" + d.Code + "]"))
+		}
+		p.line()
 		if d.Location.File != "" {
 			p.line(plain("  "), accent(d.Location.String()))
 			p.excerpt(d.Location, t)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // View is something that a command shows.
@@ -55,6 +57,17 @@ func (o *Output) showJSON(v View) error {
 		return err
 	}
 	return o.stdout.print(text + "\n")
+}
+
+// Refresh shows a view in place of the last one, or after it where the cursor cannot move.
+func (o *Output) Refresh(v View) error {
+	return o.stdout.show(func(p *page) {
+		if o.stdout.movable {
+			p.text.WriteString(ansi.CursorHomePosition + ansi.EraseEntireScreen)
+		}
+		v.write(p)
+		p.line()
+	})
 }
 
 // Preview shows people something that is not the command's result, and so

@@ -66,6 +66,8 @@ func (v Run) write(p *page) {
 		p.evidence(v.Destruction)
 	case v.Apply != nil:
 		p.applied(v.Apply)
+	case v.SourceUpdate != nil:
+		p.sourceChanges(v.SourceUpdate)
 	case v.Audit != nil:
 		p.heading("Audits")
 		p.audits(v.Audit.Audits)

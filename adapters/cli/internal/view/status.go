@@ -1,9 +1,13 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/streambuild/stb/core"
 )
@@ -11,40 +15,101 @@ import (
 // Status is the state of a target.
 type Status struct{ *core.Status }
 
+// NewStatus returns the view of a report, whose errors it redacts in place.
+func NewStatus(status *core.Status, redact Redactor) Status {
+	status.Redact(redact)
+	return Status{status}
+}
+
 func (v Status) document() any { return v.Status }
 
 func (v Status) write(p *page) {
 	p.line(strong("Status of "+v.Project), plain(fmt.Sprintf(", target %s, database %s", v.Target, v.Database)))
-	var sources, models [][]span
-	for _, s := range v.Sources {
-		row := []span{plain(s.Name), stateSpan(s.State), held(s.State, s.Rows, s.Bytes)}
-		if s.Paused {
-			row[1] = bad("paused")
-		}
-		sources = append(sources, row)
+	if len(v.Sources) > 0 {
+		p.heading("Sources")
 	}
+	for _, s := range v.Sources {
+		v.writeSource(p, s)
+	}
+	var models [][]span
 	for _, m := range v.Models {
-		row := []span{plain(m.Name), stateSpan(m.State), held(m.State, m.Rows, m.Bytes), caution(modelNotes(m))}
+		row := []span{plain(m.Name), stateSpan(m.State), held(m.State, m.Rows, m.Bytes), faint(v.ago("written", m.LastWrite)), caution(modelNotes(m))}
 		if m.Kind == core.KindView {
 			row[2] = faint("view")
 		}
 		models = append(models, row)
 	}
-	p.section("Sources", sources)
 	p.section("Models", models)
 	if len(v.Orphans) > 0 {
 		p.heading("Orphans (no longer declared)")
 		p.block("  ", plain, strings.Join(v.Orphans, "\n"))
 	}
+
 	p.gap()
+	p.block("", caution, strings.Join(v.Notes, "\n"))
 	switch {
 	case v.Lock.Locked:
 		Lock(v.Lock).write(p)
 	case v.Healthy:
 		p.line(good("Healthy."))
-	default:
+	case slices.ContainsFunc(v.Models, func(m core.ModelStatus) bool { return m.State != core.StateLive || m.Drift != "" }):
 		p.line(bad("Not healthy."), plain(" `stb apply --select changed` rebuilds the models that need it."))
+	default:
+		p.line(bad("Not healthy."))
 	}
+}
+
+func (v Status) ago(what string, at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return what + " " + humanize.RelTime(at, v.At, "ago", "from now")
+}
+
+func (v Status) writeSource(p *page, s core.SourceStatus) {
+	const indent = "    "
+	row := []span{plain(s.Name), stateSpan(s.State), held(s.State, s.Rows, s.Bytes), plain(lag(s.Lag)), faint(v.ago("last arrival", s.LastArrival))}
+	if s.Paused {
+		row[1] = bad("paused")
+	}
+	p.table("  ", [][]span{slices.DeleteFunc(row, func(cell span) bool { return cell.text == "" })})
+	if !s.RetainedFrom.IsZero() {
+		p.line(faint(indent + "retained from " + moment(s.RetainedFrom) + " to " + moment(s.RetainedTo)))
+	}
+	var partitions [][]span
+	for _, part := range s.Partitions {
+		offsets := "no rows"
+		if part.Rows > 0 {
+			offsets = fmt.Sprintf("offsets %d to %d", part.Lowest, part.Highest)
+		}
+		partitions = append(partitions, []span{faint(fmt.Sprint("partition ", part.Partition)), faint(offsets), faint(lag(part.Lag))})
+	}
+	p.table(indent, partitions)
+	if s.LandedTwice > 0 {
+		p.line(caution(indent + count(s.LandedTwice, "row") + " landed twice; an apply counts each message once"))
+	}
+	if s.Drift != "" {
+		p.line(caution(indent + "different: " + s.Drift + "; see `stb source update " + s.Name + "`"))
+	}
+	p.block(indent, caution, strings.Join(s.Notes, "\n"))
+	if by := s.StalledBy; by != nil && by.Model != "" {
+		p.line(bad(indent+"stalled by the model "+by.Model+": "), plain(by.Message))
+		p.line(plain(indent+"Mend the model, and run "), strong("stb apply --select "+s.Name))
+	} else if by != nil {
+		p.line(bad(indent+"stalled by the view "+by.View+": "), plain(by.Message))
+	}
+	for _, e := range s.ConsumerErrors {
+		if s.StalledBy == nil || e.Message != s.StalledBy.Message {
+			p.line(caution(indent+v.ago(cmp.Or(e.Model, e.View, "consumer")+" error", e.At)+": "), plain(e.Message))
+		}
+	}
+}
+
+func lag(messages *int64) string {
+	if messages == nil {
+		return ""
+	}
+	return "lag " + humanize.Comma(*messages)
 }
 
 func stateSpan(state core.State) span {
@@ -61,21 +126,6 @@ func held(state core.State, rows, bytes int64) span {
 	return plain(size(rows, bytes))
 }
 
-func modelNotes(m core.ModelStatus) string {
-	var notes []string
-	switch m.State {
-	case core.StateStalled:
-		notes = append(notes, "its materialized view is gone")
-	case core.StateForeign:
-		notes = append(notes, "this project did not make "+m.Relation)
-	}
-	if m.Drift != "" {
-		notes = append(notes, "different: "+m.Drift)
-	}
-	if !m.StartTime.IsZero() {
-		notes = append(notes, "bounded: starts at "+spellTime(m.StartTime))
-	}
-	return strings.Join(notes, "; ")
-}
+func modelNotes(m core.ModelStatus) string { return strings.Join(m.Remarks(), "; ") }
 
 func spellTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

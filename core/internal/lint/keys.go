@@ -1,0 +1,123 @@
+package lint
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streambuild/stb/ports/sqltext"
+	"github.com/streambuild/stb/ports/warehouse"
+)
+
+// keys returns the expressions that two rows must share to be merged.
+func (s *subject) keys() (keys []expression) {
+	for _, key := range append([]string{s.node.Model.PartitionBy}, s.node.Model.OrderBy...) {
+		keys = append(keys, partsOfKey(parseExpression(key))...)
+	}
+	return keys
+}
+
+// partsOfKey takes tuples apart, and hashes, which keep their arguments apart just as well.
+func partsOfKey(key expression) (parts []expression) {
+	entries := sqltext.Items(key)
+	c, isCall := key.outermost()
+	switch last := key.token(len(key) - 1); {
+	case len(entries) != 1:
+	case last.Is("DESC") || last.Is("ASC"):
+		entries[0] = key[:len(key)-1]
+	case key[0].Is("(") && len(sqltext.Inside(key, 0)) == len(key)-2:
+		entries[0] = sqltext.Inside(key, 0)
+	case isCall && (c.name.Is("tuple") || strings.Contains(c.name.Text, "Hash")):
+		entries = c.arguments
+	default:
+		return []expression{key}
+	}
+	for _, entry := range entries {
+		parts = append(parts, partsOfKey(entry)...)
+	}
+	return parts
+}
+
+// isKey reports whether merges keep an item's values apart.
+func (s *subject) isKey(it item) bool {
+	return s.isKeyColumn(it.name) || slices.ContainsFunc(s.keys(), it.value.equals)
+}
+
+func (s *subject) isKeyColumn(name string) bool {
+	return slices.Contains(s.node.Model.OrderBy, name) || slices.ContainsFunc(s.keys(), func(key expression) bool {
+		column, _ := key.column()
+		return column == name
+	})
+}
+
+// followsFromKey reports whether rows of one key have one value of an item.
+func (s *subject) followsFromKey(it item, sel *selection) bool {
+	if _, isColumn := it.value.column(); isColumn {
+		return false
+	}
+	return !s.isSummed(it.name) && !slices.ContainsFunc(it.value.columns(), func(name string) bool {
+		return !s.isKeyColumn(name) && !slices.ContainsFunc(sel.items, func(other item) bool {
+			column, _ := other.value.column()
+			return column == name && s.isKeyColumn(other.name)
+		})
+	})
+}
+
+func (s *subject) checkKeys() {
+	if s.engine != summing && s.engine != aggregating {
+		return
+	}
+	at := s.node.Locations().Of("order_by")
+	var reported []string
+	if i := slices.IndexFunc(s.selections, (*selection).groups); i >= 0 {
+		sel := s.selections[i]
+		for _, it := range sel.groupKeys() {
+			if s.reachesTable(it, sel) && !s.isKey(it) && !s.followsFromKey(it, sel) {
+				reported = append(reported, it.name)
+				s.warn(at, fmt.Sprintf("groups by %q, which is not in its sorting key", it.name),
+					"A merge makes one row of those that differ only in %s. Add it to order_by, or take it out of the query.", it.name)
+			}
+		}
+		for _, it := range sel.items {
+			if s.isKeyColumn(it.name) && sel.isAggregate(it.value, 0) {
+				s.warn(at, fmt.Sprintf("has the aggregate %q in its sorting key", it.name),
+					"Each block gives it another value, so the rows of one group never merge. Order by the GROUP BY keys alone.")
+			}
+		}
+	}
+	for _, key := range s.node.Model.OrderBy {
+		for _, name := range sqltext.Identifiers(key) {
+			selected := slices.ContainsFunc(s.selections[0].items, func(it item) bool { return it.name == name }) || s.typeOf(s.node, name) != ""
+			if selected && !s.isKeyColumn(name) && !slices.Contains(reported, name) {
+				reported = append(reported, name)
+				s.warn(at, fmt.Sprintf("stores %q, and is ordered by only %s", name, key),
+					"A merge keeps one %s of those with the same %s, and loses the others. Select the expression as a column, and order by that.", name, key)
+			}
+		}
+	}
+}
+
+var changingName = regexp.MustCompile(`(?i)(^|_)(updated|modified|changed|version)(_|$)`)
+
+func (s *subject) checkPartition() {
+	if s.engine != replacing {
+		return
+	}
+	var sorted []string
+	for _, key := range s.node.Model.OrderBy {
+		sorted = append(sorted, sqltext.Identifiers(key)...)
+	}
+	for _, name := range sqltext.Identifiers(s.node.Model.PartitionBy) {
+		differs := func(origin origin) bool {
+			column, _ := origin.value.column()
+			return slices.Contains([]string{warehouse.ColumnLandedAt, warehouse.ColumnTimestamp, warehouse.ColumnOffset, warehouse.ColumnCursor}, column) ||
+				slices.ContainsFunc(origin.value.calls(), isUnstable) || slices.Contains(s.engineArguments, column) || changingName.MatchString(column)
+		}
+		if !slices.Contains(sorted, name) && s.derivesFrom(origin{s.node, 0, parseExpression(sqltext.QuoteIdentifier(name))}, differs, 0) {
+			s.warn(s.node.Locations().Of("partition_by"), fmt.Sprintf("is partitioned by %q, which differs between the versions of a row", name),
+				"A %s replaces rows only within a partition, so old versions stay for good. Partition by something that never changes for a key, or not at all.", replacing)
+			return
+		}
+	}
+}
