@@ -17,7 +17,10 @@ import (
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
-const codeQueryIDInUse = 216
+const (
+	codeQueryIDInUse = 216
+	recordsPerPiece  = 2048
+)
 
 // takeTurn opens an insert into a landing table, and sends no rows yet.
 //
@@ -77,9 +80,15 @@ func (s *server) Land(ctx context.Context, landing warehouse.Name, delivery ware
 	if err != nil {
 		return err
 	}
-	for i, c := range columns {
-		if err := turn.Column(i).Append(landingValues(c.Name, delivery.Records, b.now)); err != nil {
-			return err
+	// The server joins the pieces again. They keep the driver's buffers small.
+	for records := range slices.Chunk(delivery.Records, recordsPerPiece) {
+		for i, c := range columns {
+			if err := turn.Column(i).Append(landingValues(c.Name, records, b.now)); err != nil {
+				return err
+			}
+		}
+		if err := turn.Flush(); err != nil {
+			return s.explain(err)
 		}
 	}
 	if err := turn.Send(); err != nil {

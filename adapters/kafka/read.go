@@ -18,10 +18,13 @@ import (
 
 const (
 	// fetchVersion is the first with zstd, of Kafka 2.1.
-	fetchVersion   = 10
-	fetchWait      = 200 * time.Millisecond
-	fetchBytes     = 2 << 20
-	partitionBytes = 1 << 20
+	fetchVersion = 10
+	fetchWait    = 200 * time.Millisecond
+	// A fetch is sized to take about fetchMemory once it is decompressed and
+	// decoded, when each record takes recordMemory beside its bytes.
+	fetchMemory   = 4 << 20
+	recordMemory  = 256
+	minFetchBytes = 32 << 10
 	// rediscovery is how often a read that follows looks for new partitions.
 	rediscovery = 2 * time.Second
 )
@@ -36,6 +39,8 @@ type reader struct {
 	places  map[int32]*place
 	// starved lists the partitions that had more and gave nothing. Each is asked for alone.
 	starved []int32
+	// fetchBytes is the size of the next fetch on the wire, and fetched what the last took in memory.
+	fetchBytes, fetched int
 }
 
 // place is the state of one partition.
@@ -50,7 +55,7 @@ func (s *stream) Read(ctx context.Context, request source.ReadRequest, emit func
 	return s.withTopic(ctx, func(t topic) error {
 		s.reading.Store(&t.client)
 		defer s.reading.Store(nil)
-		r := &reader{topic: t, request: request, emit: emit, places: make(map[int32]*place)}
+		r := &reader{topic: t, request: request, emit: emit, places: make(map[int32]*place), fetchBytes: minFetchBytes}
 		var discovered time.Time
 		for ctx.Err() == nil {
 			if discovered.IsZero() || !request.Once && time.Since(discovered) > rediscovery {
@@ -133,10 +138,10 @@ func (r *reader) fetchAll() (ended bool, err error) {
 		if requests[leader] == nil {
 			requests[leader] = &sarama.FetchRequest{
 				Version: fetchVersion, Isolation: sarama.ReadCommitted, SessionEpoch: -1,
-				MaxWaitTime: int32(fetchWait.Milliseconds()), MinBytes: 1, MaxBytes: fetchBytes,
+				MaxWaitTime: int32(fetchWait.Milliseconds()), MinBytes: 1, MaxBytes: int32(r.fetchBytes),
 			}
 		}
-		requests[leader].AddBlock(r.name, partition, at.next, partitionBytes, -1)
+		requests[leader].AddBlock(r.name, partition, at.next, int32(r.fetchBytes), -1)
 	}
 	leaders := slices.Collect(maps.Keys(requests))
 	responses := make([]*sarama.FetchResponse, len(leaders))
@@ -157,7 +162,19 @@ func (r *reader) fetchAll() (ended bool, err error) {
 			}
 		}
 	}
+	r.resize()
 	return len(leaders)+len(alone) == 0, nil
+}
+
+// resize follows the topic's compression, which can make a fetch a hundred times its size.
+func (r *reader) resize() {
+	switch {
+	case r.fetched > fetchMemory:
+		r.fetchBytes = max(r.fetchBytes/2, minFetchBytes)
+	case r.fetched > r.fetchBytes && r.fetched < fetchMemory/2: // it was full
+		r.fetchBytes *= 2
+	}
+	r.fetched = 0
 }
 
 func (r *reader) deliver(partition int32, block *sarama.FetchResponseBlock, alone bool) error {
@@ -179,6 +196,9 @@ func (r *reader) deliver(partition int32, block *sarama.FetchResponseBlock, alon
 	}
 	if err != nil || len(records) == 0 {
 		return err
+	}
+	for i := range records {
+		r.fetched += len(records[i].Key) + len(records[i].Value) + recordMemory
 	}
 	batch := source.Batch{Records: records}
 	for _, at := range r.places {

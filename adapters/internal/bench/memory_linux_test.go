@@ -45,7 +45,7 @@ func (s *site) peak(args ...string) (total float64) {
 	return total
 }
 
-func BenchmarkMemory(b *testing.B) {
+func BenchmarkMemoryOfApply(b *testing.B) {
 	apply := func(rows int) float64 {
 		s := newSite(b, tenModels())
 		s.adopt(rows, "")
@@ -53,7 +53,9 @@ func BenchmarkMemory(b *testing.B) {
 		return medianOf(func() float64 { return s.peak("apply", "--auto-approve") })
 	}
 	report("peak memory of apply, 10M rows", "a tenth of the rows", "MiB", apply(10_000_000), apply(1_000_000), 1.2)
+}
 
+func BenchmarkMemoryOfIngest(b *testing.B) {
 	ingest := func(count int) float64 {
 		s := newSite(b, nil)
 		s.write(topic(b, count, `ingest = "stb"`)(0), "")

@@ -16,8 +16,8 @@ import (
 const (
 	// A delivery is full at either size. Both stay far below the sizes at which
 	// the warehouse would cut an insert into blocks.
-	fullBytes   = 8 << 20
-	fullRecords = 100_000
+	fullBytes   = 4 << 20
+	fullRecords = 40_000
 	// linger is how long a delivery that is not full waits for more.
 	linger = 250 * time.Millisecond
 )

@@ -28,6 +28,9 @@ type Supervisor interface {
 func DialOptions() []grpc.DialOption {
 	return []grpc.DialOption{
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessageBytes)),
+		// Left to itself, gRPC widens the window until it holds 16 MiB of a stream that is waiting.
+		grpc.WithStaticStreamWindowSize(2 << 20),
+		grpc.WithStaticConnWindowSize(4 << 20),
 		grpc.WithMaxHeaderListSize(wire.MaxMessageBytes), // errors travel in trailers
 		grpc.WithDisableRetry(),
 	}
