@@ -183,3 +183,13 @@ func truncateAndDrop(s *site) {
 		equal(s.t, "relations after the drops", s.names(), before)
 	}
 }
+
+func heldMerges(s *site) {
+	table := s.table("held")
+	before := s.relation(table).Structure
+	s.execute(warehouse.HoldMerges{Name: table, Hold: true})
+	s.insert(table, row("a", 0, 0, 0))
+	s.execute(warehouse.HoldMerges{Name: table})
+	s.holds(table, "a")
+	equal(s.t, "the structure", s.relation(table).Structure, before)
+}

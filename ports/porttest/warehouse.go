@@ -57,6 +57,7 @@ func Warehouse(t *testing.T, h WarehouseHarness) {
 		{"Describe", describe},
 		{"Check and Rehearse", checkAndRehearse},
 		{"Render hides secrets", renderHidesSecrets},
+		{"merges that were held leave no trace", heldMerges},
 		{"Truncate and Drop", truncateAndDrop},
 		{"an insert chooses its feeds when it starts", insertChoosesFeeds},
 		{"a feed outlives its input", feedOutlivesInput},

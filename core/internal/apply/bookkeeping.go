@@ -28,10 +28,12 @@ func (r *run) warn(failure error, summary string) {
 }
 
 // recordOwnership enters each generation that this run made, and tombstones each that it dropped.
-func (r *run) recordOwnership(ctx context.Context) error {
-	live, err := catalog.Read(ctx, r.Warehouse, r.Planner.Graph)
-	if err != nil {
-		return err
+func (r *run) recordOwnership(ctx context.Context) (err error) {
+	live := r.completed // marking tables complete, if that came last, has changed no generation
+	if steps := r.result.Steps; live == nil || steps[len(steps)-1].State != StepDone {
+		if live, err = catalog.Read(ctx, r.Warehouse, r.Planner.Graph); err != nil {
+			return err
+		}
 	}
 	return r.Warehouse.Own(ctx, r.target.Database, r.plan.Catalog.Ownerships(live, r.Owner.ID))
 }
