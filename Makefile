@@ -22,7 +22,7 @@ $(PROTOC_GEN_GO_GRPC): PACKAGE := google.golang.org/grpc/cmd/protoc-gen-go-grpc
 export CGO_ENABLED := 0
 
 .DEFAULT_GOAL := build
-.PHONY: build install dist test postgres soak bench race lint generate demo help
+.PHONY: build install dist test postgres chromium soak bench race lint generate demo help
 
 build: ## Build stb, stb-engine and every plugin into bin/
 	go build -o bin/ $(PROGRAMS)
@@ -40,16 +40,21 @@ dist: ## Pack them for each platform into dist/, with checksums
 	cd "$(DIST)" && shasum -a 256 stb_*.tar.gz > SHA256SUMS
 
 # Go's test cache cannot tell that a program in bin/ has changed, hence -count=1.
-test: build postgres ## Run every test, fetching ClickHouse and PostgreSQL if they are missing
+test: build postgres chromium ## Run every test, fetching ClickHouse, PostgreSQL and Chromium if they are missing
 	bin/stb-engine fetch
-	STB_TEST_BIN="$(BIN)" go test -count=1 ./...
+	STB_TEST_BIN="$(BIN)" go test -count=1 -timeout 30m ./...
 	go -C examples/source-sqlite test ./...
 
+AS_ROOT     = $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL = $(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
+
 postgres:
-	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || [ -n "$$STB_TEST_POSTGRES" ] || { \
-	  as_root=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-	  $$as_root apt-get update -qq && $$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql; \
-	} || { echo "The tests need PostgreSQL's initdb and postgres on PATH, or STB_TEST_POSTGRES." >&2; exit 1; }
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || [ -n "$$STB_TEST_POSTGRES" ] || \
+	  { $(APT_INSTALL) postgresql; } || { echo "The tests need PostgreSQL's initdb and postgres on PATH, or STB_TEST_POSTGRES." >&2; exit 1; }
+
+chromium:
+	@command -v chromium >/dev/null || command -v google-chrome >/dev/null || \
+	  { $(APT_INSTALL) chromium fonts-dejavu-core; } || { echo "The tests need chromium or google-chrome on PATH." >&2; exit 1; }
 
 soak: build ## Rebuild and ingest under live traffic and random kills, and try each installation (about fifteen minutes)
 	bin/stb-engine fetch

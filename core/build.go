@@ -3,15 +3,11 @@ package core
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/streambuild/stb/core/internal/apply"
-	"github.com/streambuild/stb/core/internal/audits"
 	"github.com/streambuild/stb/core/internal/binding"
-	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
-	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -68,7 +64,11 @@ func (s *Session) Apply(ctx context.Context, request Request, approve func(*Plan
 	}
 	result, err := applier.Apply(ctx, request)
 	if run != nil {
-		warnings := run.end(ctx, err, result != nil && result.Status == AuditFailed, result)
+		var audited []AuditResult
+		if result != nil {
+			audited = result.Audits
+		}
+		warnings := run.end(ctx, err, audited, result)
 		if result != nil {
 			result.Warnings = append(result.Warnings, warnings...)
 		}
@@ -97,49 +97,4 @@ func (s *Session) prepare(ctx context.Context, recorded bool) ([]binding.Audit, 
 	}
 	w, err := s.connect(ctx)
 	return bound, w, err
-}
-
-// Audit runs the audits that are named by a selector, or that read something
-// which the selectors reach. With no selector it runs all.
-func (s *Session) Audit(ctx context.Context, selectors []string) (*AuditReport, error) {
-	all, w, err := s.prepare(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	live, err := catalog.Read(ctx, w, s.graph)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := audits.Select(all, s.graph, selectors, live.Changed)
-	if err != nil {
-		return nil, err
-	}
-	var findings finding.List
-	for _, a := range chosen {
-		unready := slices.IndexFunc(a.Reads, func(n *graph.Node) bool {
-			return live.State(n) == catalog.Missing || live.State(n) == catalog.PartFilled
-		})
-		if unready >= 0 {
-			node := a.Reads[unready]
-			findings.Add(finding.Error(finding.UpstreamNotLive, "audit %q reads %s, which is %s", a.Name, node, live.State(node).Words()).
-				At(a.Location).Because("Run `stb apply` first."))
-		}
-	}
-	if err := findings.Err(); err != nil {
-		return nil, err
-	}
-	report := &AuditReport{ID: s.env.NewID(), Warnings: schema.Diagnostics{}}
-	run := beginRecording[AuditReport](ctx, s, report.ID, commandAudit)
-	report.Audits, err = audits.Run(ctx, w, s.graph.Database(), chosen, live.Server.Cores)
-	report.Passed = err == nil && !audits.AnyFailed(report.Audits)
-	report.Warnings = append(report.Warnings, run.end(ctx, err, !report.Passed, report)...)
-	return report, err
-}
-
-// AuditReport is the outcome of Session.Audit.
-type AuditReport struct {
-	ID       string             `json:"id"`     // of the run
-	Passed   bool               `json:"passed"` // no audit of error severity failed
-	Audits   []AuditResult      `json:"audits"`
-	Warnings schema.Diagnostics `json:"warnings"`
 }

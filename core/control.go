@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/streambuild/stb/core/internal/accounts"
+	"github.com/streambuild/stb/core/internal/audits"
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/runs"
 	"github.com/streambuild/stb/ports/store"
@@ -59,6 +62,27 @@ func (s *Session) Runs(ctx context.Context, limit int) ([]RunSummary, error) {
 	return history.List(ctx, limit)
 }
 
+// LastAudit is the newest result of an audit.
+type LastAudit struct {
+	runs.Audit
+	Run string    `json:"run"`
+	At  time.Time `json:"at"`
+}
+
+// RecentRuns is how far back the newest result of an audit or command is looked for.
+const RecentRuns = 1000
+
+// LastAudits returns each audit's newest result among runs, which are newest first.
+func LastAudits(recent []RunSummary) map[string]*LastAudit {
+	last := make(map[string]*LastAudit)
+	for _, run := range slices.Backward(recent) {
+		for _, a := range run.Audits {
+			last[a.Name] = &LastAudit{a, run.ID, run.EndedAt}
+		}
+	}
+	return last
+}
+
 // Run returns one run.
 func (s *Session) Run(ctx context.Context, id string) (*Run, error) {
 	history, err := s.history(ctx)
@@ -110,12 +134,15 @@ func beginRecording[E any](ctx context.Context, s *Session, id, command string) 
 }
 
 // end returns a warning if the run is not in the store.
-func (r *recording[E]) end(ctx context.Context, failure error, auditFailed bool, evidence *E) schema.Diagnostics {
+func (r *recording[E]) end(ctx context.Context, failure error, audited []AuditResult, evidence *E) schema.Diagnostics {
 	status := runs.StatusOf(ctx, failure)
-	if status == runs.Succeeded && auditFailed {
+	if status == runs.Succeeded && audits.AnyFailed(audited) {
 		status = runs.AuditFailed
 	}
 	if r.failure == nil {
+		for _, a := range audited {
+			r.record.Summary.Audits = append(r.record.Summary.Audits, runs.Audit{Name: a.Name, Status: a.Status, Violations: a.Violations})
+		}
 		r.failure = r.record.End(ctx, status, failure, evidence)
 	}
 	var warnings finding.List

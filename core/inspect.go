@@ -53,19 +53,26 @@ func (s *Session) Graph(ctx context.Context) (*Graph, error) {
 	project := s.graph.Project
 	g := &Graph{Project: project.Name, Target: project.Target.Name, Database: project.Target.Database, Nodes: []Node{}, Edges: []Edge{}}
 	for _, n := range s.graph.Nodes {
-		node := Node{Name: n.Name, Kind: n.Kind, Pipeline: n.Pipeline, Relation: n.Relation.Name}
-		if n.IsSource() {
-			node.Description = n.Source.Description
-		} else {
-			node.Description = n.Model.Description
-		}
-		g.Nodes = append(g.Nodes, node)
+		g.Nodes = append(g.Nodes, nodeOf(n))
 		for _, input := range n.Inputs {
 			g.Edges = append(g.Edges, Edge{From: input.From.Name, To: n.Name, Kind: edgeKind(n, input)})
 		}
 	}
 	return g, nil
 }
+
+func nodeOf(n *graph.Node) Node {
+	node := Node{Name: n.Name, Kind: n.Kind, Pipeline: n.Pipeline, Relation: n.Relation.Name}
+	if n.IsSource() {
+		node.Description = n.Source.Description
+	} else {
+		node.Description = n.Model.Description
+	}
+	return node
+}
+
+// IsSource reports whether n is a managed or an adopted source.
+func (n Node) IsSource() bool { return n.Kind == KindManaged || n.Kind == KindAdopted }
 
 func edgeKind(to *graph.Node, edge graph.Edge) EdgeKind {
 	switch {

@@ -47,7 +47,12 @@ type (
 	SourceUpdate   = update.Plan
 	Import         = importer.Result
 	Accounts       = accounts.Directory
+	Identity       = accounts.Identity
+	HeldError      = lock.HeldError
+	Operation      = destroy.Operation
+	StepState      = apply.StepState
 	Account        = accounts.Account
+	RunStatus      = runs.Status
 	RunSummary     = runs.Summary
 	DestroyRequest = destroy.Request
 	FrozenPlan     = destroy.Plan
@@ -92,8 +97,9 @@ const (
 	EventNoted    = apply.Noted
 	EventEnded    = apply.Ended
 
-	StepDone   = apply.StepDone
-	StepFailed = apply.StepFailed
+	StepPending = apply.StepPending
+	StepDone    = apply.StepDone
+	StepFailed  = apply.StepFailed
 
 	Succeeded   = apply.Succeeded
 	AuditFailed = apply.AuditFailed
@@ -111,6 +117,7 @@ const (
 
 	RunRunning   = runs.Running
 	RunSucceeded = runs.Succeeded
+	RunFailed    = runs.Failed
 	RunDied      = runs.Died
 
 	VerifiedEqual     = verify.Equal
@@ -122,3 +129,12 @@ const (
 	AuditPassed = audits.Passed
 	AuditWarned = audits.Warned
 )
+
+// The refusals of a login.
+var (
+	ErrUnknownCaller = accounts.ErrUnknownCaller
+	ErrThrottled     = accounts.ErrThrottled
+)
+
+// SessionLife is how long a login lasts.
+const SessionLife = accounts.SessionLife

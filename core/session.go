@@ -45,6 +45,8 @@ type Environment struct {
 	Gone func(host string, pid int) bool
 	// NewID returns letters and digits that it has never returned before.
 	NewID func() string
+	// RunID, if set, is the id of the session's one run, for a caller that must know it beforehand.
+	RunID string
 	Actor Actor
 }
 
@@ -141,7 +143,14 @@ func (s *Session) soundWarehouse(ctx context.Context) (warehouse.Warehouse, erro
 	return s.connect(ctx)
 }
 
+func (s *Session) runID() string {
+	if s.env.RunID != "" {
+		return s.env.RunID
+	}
+	return s.env.NewID()
+}
+
 func (s *Session) owner(command string) warehouse.Owner {
 	actor := s.env.Actor
-	return warehouse.Owner{ID: s.env.NewID(), Command: command, User: actor.User, Host: actor.Host, PID: actor.PID}
+	return warehouse.Owner{ID: s.runID(), Command: command, User: actor.User, Host: actor.Host, PID: actor.PID}
 }

@@ -32,7 +32,7 @@ func (s *Session) UpdateSource(ctx context.Context, name string, approve func(*S
 		return err
 	})
 	if run != nil {
-		plan.Warnings = append(plan.Warnings, run.end(ctx, err, false, plan)...)
+		plan.Warnings = append(plan.Warnings, run.end(ctx, err, nil, plan)...)
 	}
 	return plan, err
 }

@@ -5,6 +5,8 @@
 // The language is a promise. This Go API serves stb's own packages and is not.
 package schema
 
+import "time"
+
 // Project is everything declared in a project's files, evaluated for one target.
 // Its lists are in the order of file name and line.
 type Project struct {
@@ -124,13 +126,15 @@ const (
 	SeverityWarning Severity = "warning"
 )
 
-// Audit is an audit block. All but its severity and description is its plugin's.
+// Audit is an audit block. All but its severity, schedule and description is its plugin's.
 type Audit struct {
 	Name        string
 	Description string
 	Severity    Severity
-	Plugin      *PluginBlock
-	Location    Location
+	// Every, if not zero, is how often `stb dev` runs it.
+	Every    time.Duration
+	Plugin   *PluginBlock
+	Location Location
 }
 
 // SQL is an author's query, cut at its references.

@@ -61,6 +61,16 @@ func (d Diagnostics) Sorted() Diagnostics {
 	}))
 }
 
+// Redacted returns a copy in which every text has been through redact. It is never nil.
+func (d Diagnostics) Redacted(redact func(string) string) Diagnostics {
+	redacted := make(Diagnostics, len(d))
+	for i, found := range d {
+		found.Summary, found.Detail, found.Location.Source = redact(found.Summary), redact(found.Detail), redact(found.Location.Source)
+		redacted[i] = found
+	}
+	return redacted
+}
+
 func (d Diagnostics) Error() string {
 	lines := make([]string, len(d))
 	for i, finding := range d {

@@ -217,6 +217,7 @@ func readAudit(b *body) *Audit {
 	if severity, ok := read(b, "severity", toOneOf(SeverityError, SeverityWarning)); ok {
 		audit.Severity = severity
 	}
+	audit.Every, _ = read(b, "every", toPeriod)
 	audit.Plugin = b.delegate()
 	return audit
 }

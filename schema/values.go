@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -197,4 +198,13 @@ func toSettingValue(value cty.Value) (text, problem string) {
 		return "0", ""
 	}
 	return toText(value)
+}
+
+func toPeriod(value cty.Value) (time.Duration, string) {
+	text, _ := toText(value)
+	period, err := time.ParseDuration(text)
+	if err != nil || period < time.Second {
+		return 0, `Expected a duration of at least a second, in hours, minutes or seconds, such as "5m".`
+	}
+	return period, ""
 }

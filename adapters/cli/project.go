@@ -85,7 +85,17 @@ func (a *app) withSession(work func(*core.Session) error) error {
 		return err
 	}
 	a.logger.Debug("loading the project", "dir", string(p))
-	session := core.Open(core.Environment{
+	session := core.Open(a.environment(p))
+	err = work(session)
+	// The work's outcome stands, whether or not its connections close well.
+	if closing := session.Close(); closing != nil {
+		a.logger.Debug("closing the session", "error", closing)
+	}
+	return err
+}
+
+func (a *app) environment(p project) core.Environment {
+	return core.Environment{
 		Files:      p.files(),
 		Dir:        string(p),
 		Options:    a.loadOptions(),
@@ -99,13 +109,7 @@ func (a *app) withSession(work func(*core.Session) error) error {
 		Gone:       a.isGone,
 		NewID:      newID,
 		Actor:      a.process.Actor,
-	})
-	err = work(session)
-	// The work's outcome stands, whether or not its connections close well.
-	if closing := session.Close(); closing != nil {
-		a.logger.Debug("closing the session", "error", closing)
 	}
-	return err
 }
 
 func (p project) localStore(context.Context) (plugin.Config, error) {

@@ -35,7 +35,7 @@ Exit codes: 0 done; 1 failed or refused; 2 wrong usage; 3 a check failed;
 		a.planCommand(), a.applyCommand(), a.queryCommand(), a.ingestCommand(), a.sourceCommand(),
 		a.auditCommand(), a.testCommand(), a.statusCommand(), a.verifyCommand(),
 		a.destroyCommand(), a.resetCommand(), a.runsCommand(), a.adminCommand(),
-		a.engineCommand(), a.unlockCommand(),
+		a.devCommand(), a.engineCommand(), a.unlockCommand(),
 		a.pluginsCommand(), a.versionCommand(), a.completionCommand(),
 	)
 	return root

@@ -32,6 +32,6 @@ func (a *app) validate(ctx context.Context, session *core.Session, strict bool) 
 	case strict && len(findings) > 0:
 		return errors.Join(findings, errors.New("--strict allows no warning"))
 	default:
-		return a.output.Show(view.Validation{Warnings: view.Redactor(a.redact).Diagnostics(findings)})
+		return a.output.Show(view.Validation{Warnings: findings.Redacted(a.redact)})
 	}
 }

@@ -148,3 +148,24 @@ func (p storePort) Runs(ctx context.Context, scope store.Scope, limit int) ([]st
 		return runs[:min(len(runs), max(0, limit))], nil
 	})
 }
+
+func (w *World) liveTokens(now time.Time) map[string]store.Token {
+	maps.DeleteFunc(w.tokens, func(_ string, token store.Token) bool { return !now.Before(token.ExpiresAt) })
+	return w.tokens
+}
+
+func (p storePort) AddToken(ctx context.Context, token store.Token, now time.Time) error {
+	token.ExpiresAt = stored(token.ExpiresAt)
+	return p.do(ctx, "AddToken", func() error { return addNew(p.world.liveTokens(now), "token", token.Key, token) })
+}
+
+func (p storePort) Token(ctx context.Context, key string, now time.Time) (store.Token, error) {
+	return ask(ctx, p.port, "Token", func() (store.Token, error) { return find(p.world.liveTokens(now), "token", key) })
+}
+
+func (p storePort) DeleteToken(ctx context.Context, key string) error {
+	return p.do(ctx, "DeleteToken", func() error {
+		delete(p.world.tokens, key)
+		return nil
+	})
+}

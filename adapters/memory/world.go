@@ -46,6 +46,7 @@ type World struct {
 	accounts map[string]store.Account
 	plans    map[string]store.Plan
 	runs     map[string]store.Run
+	tokens   map[string]store.Token
 
 	calls       []Call
 	interceptor func(Call) Failure
@@ -63,6 +64,7 @@ func New() *World {
 		accounts:  make(map[string]store.Account),
 		plans:     make(map[string]store.Plan),
 		runs:      make(map[string]store.Run),
+		tokens:    make(map[string]store.Token),
 		produced:  make(chan struct{}),
 		committed: make(map[groupPartition]int64),
 	}

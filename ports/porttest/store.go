@@ -29,7 +29,7 @@ func Store(t *testing.T, h StoreHarness) {
 	sharedCalls(t, plugin.KindStore, p, config, h.Invalid)
 	for name, run := range map[string]func(*testing.T, opener){
 		"accounts": accounts, "one admin always remains": lastAdmin, "plans": plans,
-		"a plan is consumed once": planRace, "runs": runs, "many migrate at once": migrationRace,
+		"a plan is consumed once": planRace, "runs": runs, "tokens": tokens, "many migrate at once": migrationRace,
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, config := h.Fresh(t)
@@ -162,4 +162,22 @@ func migrationRace(t *testing.T, open opener) {
 	equal(t, "first calls that succeed", race(t, open, 6, func(s store.Store, i int) error {
 		return s.AddAccount(t.Context(), admin(fmt.Sprint(i)))
 	}), 6)
+}
+
+func tokens(t *testing.T, open opener) {
+	s, ctx := open(), t.Context()
+	token := store.Token{Key: "it's", Value: "a value", ExpiresAt: noon.Add(time.Minute)}
+	equal(t, "winners", race(t, open, 4, func(s store.Store, _ int) error { return s.AddToken(ctx, token, noon) }), 1)
+	got, err := s.Token(ctx, token.Key, noon)
+	must(t, "Token", err)
+	equal(t, "the token", got, token)
+
+	_, err = s.Token(ctx, token.Key, token.ExpiresAt)
+	wantFault(t, "Token once it has expired", err, fault.NotFound)
+	must(t, "AddToken in place of an expired one", s.AddToken(ctx, store.Token{Key: token.Key, ExpiresAt: noon.Add(time.Hour)}, token.ExpiresAt))
+	for range 2 {
+		must(t, "DeleteToken", s.DeleteToken(ctx, token.Key))
+	}
+	_, err = s.Token(ctx, token.Key, noon)
+	wantFault(t, "Token once it is deleted", err, fault.NotFound)
 }

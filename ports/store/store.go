@@ -1,5 +1,5 @@
-// Package store is the port to the control store: the accounts, frozen plans
-// and runs that several processes share. Nothing in it decides what an apply does.
+// Package store is the port to the control store: the accounts, frozen plans,
+// runs and tokens that several processes share. Nothing in it decides what an apply does.
 //
 // Every method is atomic, durable when it returns, and safe for concurrent use
 // by any number of processes. The first call brings the schema up to date; a
@@ -22,6 +22,7 @@ type Store interface {
 	Accounts
 	Plans
 	Runs
+	Tokens
 }
 
 // Accounts keeps who may do what. Names are compared exactly.
@@ -135,4 +136,22 @@ type Run struct {
 	// Summary and Evidence are opaque to the store. Evidence may be megabytes long.
 	Summary  []byte
 	Evidence []byte
+}
+
+// Tokens keeps small values for a time: sessions, attempts to log in, and claims
+// on scheduled work. A token that has expired at now is as good as absent.
+type Tokens interface {
+	// AddToken gives a fault.Conflict if the key is taken, so that of several callers one wins.
+	AddToken(ctx context.Context, token Token, now time.Time) error
+	// Token gives a fault.NotFound for an absent key.
+	Token(ctx context.Context, key string, now time.Time) (Token, error)
+	// DeleteToken takes an absent key for no error.
+	DeleteToken(ctx context.Context, key string) error
+}
+
+// Token is a value that expires.
+type Token struct {
+	Key       string
+	Value     string
+	ExpiresAt time.Time // the first instant at which it is gone
 }

@@ -148,3 +148,29 @@ func (s *sqlStore) Runs(ctx context.Context, scope store.Scope, limit int) (runs
 	})
 	return runs, err
 }
+
+func (s *sqlStore) AddToken(ctx context.Context, t store.Token, now time.Time) error {
+	if err := s.change(ctx, nil, "DELETE FROM stb_tokens WHERE expires_at <= $1", now.UnixMicro()); err != nil {
+		return err
+	}
+	return s.change(ctx, taken("token", t.Key),
+		"INSERT INTO stb_tokens (name, value, expires_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", t.Key, t.Value, t.ExpiresAt.UnixMicro())
+}
+
+func (s *sqlStore) Token(ctx context.Context, key string, now time.Time) (store.Token, error) {
+	read := func(rows *sql.Rows) (t store.Token, err error) {
+		var expires int64
+		err = rows.Scan(&t.Key, &t.Value, &expires)
+		t.ExpiresAt = instant(expires)
+		return t, err
+	}
+	token, err := one(ctx, s, "token", key, read, "SELECT name, value, expires_at FROM stb_tokens WHERE name = $1")
+	if err == nil && !now.Before(token.ExpiresAt) {
+		return store.Token{}, notFound("token", key)
+	}
+	return token, err
+}
+
+func (s *sqlStore) DeleteToken(ctx context.Context, key string) error {
+	return s.change(ctx, nil, "DELETE FROM stb_tokens WHERE name = $1", key)
+}

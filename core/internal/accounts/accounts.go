@@ -14,9 +14,15 @@ import (
 	"github.com/streambuild/stb/ports/store"
 )
 
+// Store is what accounts need of the control store.
+type Store interface {
+	store.Accounts
+	store.Tokens
+}
+
 // Directory is the accounts of one store, as one actor sees them.
 type Directory struct {
-	Store  store.Accounts
+	Store  Store
 	Actor  string
 	Now    func() time.Time
 	Random io.Reader
@@ -38,7 +44,7 @@ func public(a store.Account) Account {
 }
 
 // errNoAdmin marks the refusal that a store without an admin gives.
-var errNoAdmin = errors.New("there is no admin account yet")
+var errNoAdmin = fault.New(fault.Denied, "there is no admin account yet")
 
 // RequireAdmin reads the actor's account afresh. Unless it is an active admin's,
 // the error is a fault.Denied or says how to make the first admin.
@@ -60,6 +66,14 @@ func (d Directory) RequireAdmin(ctx context.Context) error {
 	default:
 		return nil
 	}
+}
+
+// RequireAny fails if the store has no admin, and says how to make the first.
+func (d Directory) RequireAny(ctx context.Context) error {
+	if err := d.RequireAdmin(ctx); errors.Is(err, errNoAdmin) || fault.CodeOf(err) != fault.Denied {
+		return err
+	}
+	return nil
 }
 
 // MayManage admits an admin, and anyone while there is none.

@@ -1,9 +1,11 @@
 package accounts
 
 import (
+	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/crypto/argon2"
 
@@ -34,4 +36,18 @@ func hashPassword(password string, random io.Reader) (string, error) {
 	hash := argon2.IDKey([]byte(password), salt, hashPasses, hashMemoryKiB, hashLanes, hashBytes)
 	encode := base64.RawStdEncoding.EncodeToString
 	return fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$%s$%s", argon2.Version, hashMemoryKiB, hashPasses, hashLanes, encode(salt), encode(hash)), nil
+}
+
+// verifyPassword takes as long without a hash as with one, so that its time does not tell who has an account.
+func verifyPassword(password, encoded string) bool {
+	var memory, passes uint32 = hashMemoryKiB, hashPasses
+	var lanes uint8 = hashLanes
+	var salt, want []byte
+	if fields := strings.Split(encoded, "$"); len(fields) == 6 {
+		// What cannot be read leaves a hash that nothing matches.
+		_, _ = fmt.Sscanf(fields[3], "m=%d,t=%d,p=%d", &memory, &passes, &lanes)
+		salt, _ = base64.RawStdEncoding.DecodeString(fields[4])
+		want, _ = base64.RawStdEncoding.DecodeString(fields[5])
+	}
+	return subtle.ConstantTimeCompare(argon2.IDKey([]byte(password), salt, max(1, passes), memory, max(1, lanes), hashBytes), want) == 1
 }

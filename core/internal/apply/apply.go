@@ -15,6 +15,7 @@ import (
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/core/internal/plan"
+	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -30,8 +31,8 @@ type Applier struct {
 	Observe func(Event)
 }
 
-// ErrPlanChanged is the error of an apply whose approved plan no longer holds.
-var ErrPlanChanged = errors.New("the warehouse changed after the plan was made, so nothing was done; run the command again to see the new plan")
+// errPlanChanged is the error of an apply whose approved plan no longer holds.
+var errPlanChanged = fault.New(fault.Conflict, "the project or the warehouse changed after the plan was made, so nothing was done; plan again to see what would happen now")
 
 // Apply plans, asks for approval, plans again under the lock, and runs the steps
 // and then the audits. The result is nil if no step was begun. A failed audit
@@ -46,6 +47,9 @@ func (a *Applier) Apply(ctx context.Context, request plan.Request) (*Result, err
 		// Another apply that began meanwhile explains more than what it has half done.
 		return nil, firstHeld(target.CheckFree(ctx), err)
 	}
+	if request.Fingerprint != "" && request.Fingerprint != approved.Fingerprint {
+		return nil, errPlanChanged
+	}
 	if err := a.Approve(approved); err != nil {
 		return nil, err
 	}
@@ -56,8 +60,8 @@ func (a *Applier) Apply(ctx context.Context, request plan.Request) (*Result, err
 		if err != nil {
 			return err
 		}
-		if current.Fingerprint() != approved.Fingerprint() {
-			return ErrPlanChanged
+		if current.Fingerprint != approved.Fingerprint {
+			return errPlanChanged
 		}
 		r = newRun(a, target, current)
 		return r.execute(ctx)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/streambuild/stb/core/internal/binding"
+	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -41,6 +42,29 @@ func Select(all []binding.Audit, g *graph.Graph, selectors []string, changed fun
 	return slices.DeleteFunc(slices.Clone(all), func(a binding.Audit) bool {
 		return !slices.Contains(selectors, a.Name) && !slices.ContainsFunc(a.Reads, reached)
 	}), nil
+}
+
+// Inputs returns what an audit reads, directly or through views.
+func Inputs(a binding.Audit) []*graph.Node {
+	inputs := slices.Clone(a.Reads)
+	for i := 0; i < len(inputs); i++ {
+		for _, edge := range inputs[i].Inputs {
+			if inputs[i].Kind == graph.View && !slices.Contains(inputs, edge.From) {
+				inputs = append(inputs, edge.From)
+			}
+		}
+	}
+	return inputs
+}
+
+// Unready returns an input of an audit that is missing or part-filled, or nil.
+func Unready(a binding.Audit, live *catalog.Catalog) *graph.Node {
+	for _, node := range Inputs(a) {
+		if state := live.State(node); state == catalog.Missing || state == catalog.PartFilled {
+			return node
+		}
+	}
+	return nil
 }
 
 // Status is the verdict on an audit.

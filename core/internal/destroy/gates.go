@@ -42,6 +42,9 @@ func (s *Service) Freeze(ctx context.Context, request Request) (*Plan, error) {
 	if err := s.Accounts.RequireAdmin(ctx); err != nil {
 		return nil, err
 	}
+	if op := request.Operation; op != Pipelines && (op != Orphans && op != Reset || len(request.Select) > 0) {
+		return nil, fault.New(fault.Invalid, "the operation must be %s, with pipelines selected, or %s or %s, with none", Pipelines, Orphans, Reset)
+	}
 	w, err := s.Warehouse(ctx)
 	if err != nil {
 		return nil, err
@@ -88,6 +91,7 @@ func (s *Service) usable(ctx context.Context, id string) (*Plan, time.Time, erro
 	if err := json.Unmarshal(stored.Document, p); err != nil {
 		return nil, time.Time{}, fmt.Errorf("the stored plan %s is damaged: %w", id, err)
 	}
+	p.Reviewed = !stored.ReviewedAt.IsZero()
 	return p, stored.ReviewedAt, s.check(p, stored)
 }
 

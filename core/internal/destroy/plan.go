@@ -70,6 +70,9 @@ type Plan struct {
 
 	Fingerprints Fingerprints `json:"fingerprints"`
 	Challenges   []string     `json:"challenges"`
+
+	// Reviewed is true of a recalled plan that has passed the first gate.
+	Reviewed bool `json:"-"`
 }
 
 // Relation is a relation in the scope of a plan.

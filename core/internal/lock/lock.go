@@ -112,7 +112,7 @@ func (t Target) explainClaim(ctx context.Context, owner string, failure error) e
 	case ok:
 		failure = errors.Join(failure, t.Warehouse.Release(ctx, t.Database, owner))
 	case fault.CodeOf(failure) == fault.Conflict:
-		return fmt.Errorf("the database %s was locked a moment ago; run the command again", t.Database)
+		return fault.New(fault.Conflict, "the database %s was locked a moment ago; run the command again", t.Database)
 	}
 	return fmt.Errorf("take the lock: %w", failure)
 }

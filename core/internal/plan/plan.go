@@ -25,6 +25,8 @@ type Request struct {
 	Parallelism int
 	// Strict refuses the plan if a lint finds anything.
 	Strict bool
+	// Fingerprint, if set, is that of a plan seen earlier. An apply refuses any other.
+	Fingerprint string
 	// ShowSQL fills in each step's statements.
 	ShowSQL bool
 }
@@ -44,6 +46,9 @@ type Plan struct {
 	// Ingested lists the closure's sources whose rows come only with `stb ingest`.
 	Ingested []string           `json:"ingested_sources"`
 	Warnings schema.Diagnostics `json:"warnings"`
+	// Fingerprint digests what a user approves: which relations go and come, as
+	// what, and why. Rows that arrive meanwhile do not change it.
+	Fingerprint string `json:"fingerprint"`
 
 	Catalog     *catalog.Catalog `json:"-"` // from which it was made
 	Closure     *graph.Closure   `json:"-"`
@@ -148,10 +153,11 @@ type Position struct {
 	Offset    int64 `json:"offset"`
 }
 
-// Fingerprint digests what a user approves: which relations go and come, and
-// why. Rows that arrive meanwhile do not change it.
-func (p *Plan) Fingerprint() string {
-	var fields []string
+func (p *Plan) fingerprint() string {
+	fields := []string{p.Database, p.StartTime.String()}
+	for _, node := range p.Closure.Nodes {
+		fields = append(fields, node.Digest())
+	}
 	for _, step := range p.Steps {
 		if step.Action != Rehearse {
 			fields = append(fields, string(step.Action), step.Relation, string(step.Kind), step.Reason)

@@ -155,6 +155,7 @@ func (d *draft) finish(ctx context.Context) (*Plan, error) {
 	for _, a := range d.audits {
 		plan.Audits = append(plan.Audits, a.Name)
 	}
+	plan.Fingerprint = plan.fingerprint()
 	if d.request.ShowSQL {
 		return plan, d.render(ctx, plan)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/streambuild/stb/core/internal/audits"
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/store"
 )
@@ -44,6 +45,14 @@ type Summary struct {
 	StartedAt time.Time `json:"started_at"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
 	Error     string    `json:"error,omitempty"`
+	Audits    []Audit   `json:"audits,omitempty"`
+}
+
+// Audit is the verdict on an audit that a run has run.
+type Audit struct {
+	Name       string        `json:"name"`
+	Status     audits.Status `json:"status"`
+	Violations int64         `json:"violations"`
 }
 
 const (

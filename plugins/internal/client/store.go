@@ -104,3 +104,24 @@ func (s remoteStore) Runs(ctx context.Context, scope store.Scope, limit int) ([]
 	})
 	return wire.Each(r.GetRuns(), wire.DecodeStoredRun), err
 }
+
+func (s remoteStore) AddToken(ctx context.Context, token store.Token, now time.Time) error {
+	_, err := ask(ctx, s.instance, func(ctx context.Context, c pb.StoreServiceClient, handle uint64) (*pb.AddTokenResponse, error) {
+		return c.AddToken(ctx, &pb.AddTokenRequest{Instance: handle, Token: wire.EncodeToken(token), Now: wire.EncodeTime(now)})
+	})
+	return err
+}
+
+func (s remoteStore) Token(ctx context.Context, key string, now time.Time) (store.Token, error) {
+	r, err := ask(ctx, s.instance, func(ctx context.Context, c pb.StoreServiceClient, handle uint64) (*pb.GetTokenResponse, error) {
+		return c.GetToken(ctx, &pb.GetTokenRequest{Instance: handle, Key: []byte(key), Now: wire.EncodeTime(now)})
+	})
+	return wire.DecodeToken(r.GetToken()), err
+}
+
+func (s remoteStore) DeleteToken(ctx context.Context, key string) error {
+	_, err := ask(ctx, s.instance, func(ctx context.Context, c pb.StoreServiceClient, handle uint64) (*pb.DeleteTokenResponse, error) {
+		return c.DeleteToken(ctx, &pb.DeleteTokenRequest{Instance: handle, Key: []byte(key)})
+	})
+	return err
+}

@@ -96,3 +96,22 @@ func (s storeService) Runs(ctx context.Context, r *pb.RunsRequest) (*pb.RunsResp
 		return &pb.RunsResponse{Runs: wire.Each(runs, wire.EncodeStoredRun)}, err
 	})
 }
+
+func (s storeService) AddToken(ctx context.Context, r *pb.AddTokenRequest) (*pb.AddTokenResponse, error) {
+	return answer(s.server, r, func(port store.Store) (*pb.AddTokenResponse, error) {
+		return &pb.AddTokenResponse{}, port.AddToken(ctx, wire.DecodeToken(r.GetToken()), wire.DecodeTime(r.GetNow()))
+	})
+}
+
+func (s storeService) GetToken(ctx context.Context, r *pb.GetTokenRequest) (*pb.GetTokenResponse, error) {
+	return answer(s.server, r, func(port store.Store) (*pb.GetTokenResponse, error) {
+		token, err := port.Token(ctx, string(r.GetKey()), wire.DecodeTime(r.GetNow()))
+		return &pb.GetTokenResponse{Token: wire.EncodeToken(token)}, err
+	})
+}
+
+func (s storeService) DeleteToken(ctx context.Context, r *pb.DeleteTokenRequest) (*pb.DeleteTokenResponse, error) {
+	return answer(s.server, r, func(port store.Store) (*pb.DeleteTokenResponse, error) {
+		return &pb.DeleteTokenResponse{}, port.DeleteToken(ctx, string(r.GetKey()))
+	})
+}

@@ -113,3 +113,13 @@ func DecodeAccountChange(m *pb.AccountChange) store.AccountChange {
 	}
 	return v
 }
+
+// EncodeToken returns the message for a store.Token.
+func EncodeToken(v store.Token) *pb.Token {
+	return &pb.Token{Key: []byte(v.Key), Value: []byte(v.Value), ExpiresAt: EncodeTime(v.ExpiresAt)}
+}
+
+// DecodeToken is the inverse of EncodeToken.
+func DecodeToken(m *pb.Token) store.Token {
+	return store.Token{Key: string(m.GetKey()), Value: string(m.GetValue()), ExpiresAt: DecodeTime(m.GetExpiresAt())}
+}

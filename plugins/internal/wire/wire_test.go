@@ -54,6 +54,7 @@ func TestValuesSurvive(t *testing.T) {
 	roundTrip(t, anyBytes(), wire.EncodeAccountChange, wire.DecodeAccountChange)
 	roundTrip(t, anyBytes(), wire.EncodeStoredPlan, wire.DecodeStoredPlan)
 	roundTrip(t, anyBytes(), wire.EncodeStoredRun, wire.DecodeStoredRun)
+	roundTrip(t, anyBytes(), wire.EncodeToken, wire.DecodeToken)
 	roundTrip(t, anyBytes(), wire.EncodeStatements, wire.DecodeStatements)
 	roundTrip(t, anyBytes(), wire.EncodeScope, wire.DecodeScope)
 	roundTrip(t, anyBytes(), wire.EncodeLanding, wire.DecodeLanding)

@@ -1158,6 +1158,355 @@ func (x *RunsResponse) GetRuns() []*StoredRun {
 	return nil
 }
 
+type AddTokenRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Token         *Token                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	Now           *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=now,proto3" json:"now,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddTokenRequest) Reset() {
+	*x = AddTokenRequest{}
+	mi := &file_stb_v1_store_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddTokenRequest) ProtoMessage() {}
+
+func (x *AddTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddTokenRequest.ProtoReflect.Descriptor instead.
+func (*AddTokenRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *AddTokenRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *AddTokenRequest) GetToken() *Token {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
+func (x *AddTokenRequest) GetNow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Now
+	}
+	return nil
+}
+
+type AddTokenResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddTokenResponse) Reset() {
+	*x = AddTokenResponse{}
+	mi := &file_stb_v1_store_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddTokenResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddTokenResponse) ProtoMessage() {}
+
+func (x *AddTokenResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddTokenResponse.ProtoReflect.Descriptor instead.
+func (*AddTokenResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{25}
+}
+
+type GetTokenRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Key           []byte                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	Now           *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=now,proto3" json:"now,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTokenRequest) Reset() {
+	*x = GetTokenRequest{}
+	mi := &file_stb_v1_store_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTokenRequest) ProtoMessage() {}
+
+func (x *GetTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTokenRequest.ProtoReflect.Descriptor instead.
+func (*GetTokenRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *GetTokenRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *GetTokenRequest) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *GetTokenRequest) GetNow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Now
+	}
+	return nil
+}
+
+type GetTokenResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         *Token                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTokenResponse) Reset() {
+	*x = GetTokenResponse{}
+	mi := &file_stb_v1_store_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTokenResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTokenResponse) ProtoMessage() {}
+
+func (x *GetTokenResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTokenResponse.ProtoReflect.Descriptor instead.
+func (*GetTokenResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *GetTokenResponse) GetToken() *Token {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
+type DeleteTokenRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instance      uint64                 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	Key           []byte                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteTokenRequest) Reset() {
+	*x = DeleteTokenRequest{}
+	mi := &file_stb_v1_store_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteTokenRequest) ProtoMessage() {}
+
+func (x *DeleteTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteTokenRequest.ProtoReflect.Descriptor instead.
+func (*DeleteTokenRequest) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *DeleteTokenRequest) GetInstance() uint64 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *DeleteTokenRequest) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+type DeleteTokenResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteTokenResponse) Reset() {
+	*x = DeleteTokenResponse{}
+	mi := &file_stb_v1_store_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteTokenResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteTokenResponse) ProtoMessage() {}
+
+func (x *DeleteTokenResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteTokenResponse.ProtoReflect.Descriptor instead.
+func (*DeleteTokenResponse) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{29}
+}
+
+// Token is a value that expires.
+type Token struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Value         []byte                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Token) Reset() {
+	*x = Token{}
+	mi := &file_stb_v1_store_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Token) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Token) ProtoMessage() {}
+
+func (x *Token) ProtoReflect() protoreflect.Message {
+	mi := &file_stb_v1_store_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Token.ProtoReflect.Descriptor instead.
+func (*Token) Descriptor() ([]byte, []int) {
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *Token) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Token) GetValue() []byte {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+func (x *Token) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
 // Account is a person.
 type Account struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1172,7 +1521,7 @@ type Account struct {
 
 func (x *Account) Reset() {
 	*x = Account{}
-	mi := &file_stb_v1_store_proto_msgTypes[24]
+	mi := &file_stb_v1_store_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1184,7 +1533,7 @@ func (x *Account) String() string {
 func (*Account) ProtoMessage() {}
 
 func (x *Account) ProtoReflect() protoreflect.Message {
-	mi := &file_stb_v1_store_proto_msgTypes[24]
+	mi := &file_stb_v1_store_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1197,7 +1546,7 @@ func (x *Account) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Account.ProtoReflect.Descriptor instead.
 func (*Account) Descriptor() ([]byte, []int) {
-	return file_stb_v1_store_proto_rawDescGZIP(), []int{24}
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Account) GetName() []byte {
@@ -1246,7 +1595,7 @@ type StoreScope struct {
 
 func (x *StoreScope) Reset() {
 	*x = StoreScope{}
-	mi := &file_stb_v1_store_proto_msgTypes[25]
+	mi := &file_stb_v1_store_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1258,7 +1607,7 @@ func (x *StoreScope) String() string {
 func (*StoreScope) ProtoMessage() {}
 
 func (x *StoreScope) ProtoReflect() protoreflect.Message {
-	mi := &file_stb_v1_store_proto_msgTypes[25]
+	mi := &file_stb_v1_store_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1271,7 +1620,7 @@ func (x *StoreScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoreScope.ProtoReflect.Descriptor instead.
 func (*StoreScope) Descriptor() ([]byte, []int) {
-	return file_stb_v1_store_proto_rawDescGZIP(), []int{25}
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *StoreScope) GetProject() []byte {
@@ -1304,7 +1653,7 @@ type StoredPlan struct {
 
 func (x *StoredPlan) Reset() {
 	*x = StoredPlan{}
-	mi := &file_stb_v1_store_proto_msgTypes[26]
+	mi := &file_stb_v1_store_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1316,7 +1665,7 @@ func (x *StoredPlan) String() string {
 func (*StoredPlan) ProtoMessage() {}
 
 func (x *StoredPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_stb_v1_store_proto_msgTypes[26]
+	mi := &file_stb_v1_store_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1329,7 +1678,7 @@ func (x *StoredPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredPlan.ProtoReflect.Descriptor instead.
 func (*StoredPlan) Descriptor() ([]byte, []int) {
-	return file_stb_v1_store_proto_rawDescGZIP(), []int{26}
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *StoredPlan) GetId() []byte {
@@ -1396,7 +1745,7 @@ type StoredRun struct {
 
 func (x *StoredRun) Reset() {
 	*x = StoredRun{}
-	mi := &file_stb_v1_store_proto_msgTypes[27]
+	mi := &file_stb_v1_store_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1408,7 +1757,7 @@ func (x *StoredRun) String() string {
 func (*StoredRun) ProtoMessage() {}
 
 func (x *StoredRun) ProtoReflect() protoreflect.Message {
-	mi := &file_stb_v1_store_proto_msgTypes[27]
+	mi := &file_stb_v1_store_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1421,7 +1770,7 @@ func (x *StoredRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRun.ProtoReflect.Descriptor instead.
 func (*StoredRun) Descriptor() ([]byte, []int) {
-	return file_stb_v1_store_proto_rawDescGZIP(), []int{27}
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *StoredRun) GetId() []byte {
@@ -1478,7 +1827,7 @@ type AccountChange struct {
 
 func (x *AccountChange) Reset() {
 	*x = AccountChange{}
-	mi := &file_stb_v1_store_proto_msgTypes[28]
+	mi := &file_stb_v1_store_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1490,7 +1839,7 @@ func (x *AccountChange) String() string {
 func (*AccountChange) ProtoMessage() {}
 
 func (x *AccountChange) ProtoReflect() protoreflect.Message {
-	mi := &file_stb_v1_store_proto_msgTypes[28]
+	mi := &file_stb_v1_store_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1503,7 +1852,7 @@ func (x *AccountChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AccountChange.ProtoReflect.Descriptor instead.
 func (*AccountChange) Descriptor() ([]byte, []int) {
-	return file_stb_v1_store_proto_rawDescGZIP(), []int{28}
+	return file_stb_v1_store_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *AccountChange) GetRole() string {
@@ -1589,7 +1938,27 @@ const file_stb_v1_store_proto_rawDesc = "" +
 	"\x05scope\x18\x02 \x01(\v2\x12.stb.v1.StoreScopeR\x05scope\x12\x14\n" +
 	"\x05limit\x18\x03 \x01(\x03R\x05limit\"5\n" +
 	"\fRunsResponse\x12%\n" +
-	"\x04runs\x18\x01 \x03(\v2\x11.stb.v1.StoredRunR\x04runs\"\xa9\x01\n" +
+	"\x04runs\x18\x01 \x03(\v2\x11.stb.v1.StoredRunR\x04runs\"\x80\x01\n" +
+	"\x0fAddTokenRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12#\n" +
+	"\x05token\x18\x02 \x01(\v2\r.stb.v1.TokenR\x05token\x12,\n" +
+	"\x03now\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x03now\"\x12\n" +
+	"\x10AddTokenResponse\"m\n" +
+	"\x0fGetTokenRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\fR\x03key\x12,\n" +
+	"\x03now\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x03now\"7\n" +
+	"\x10GetTokenResponse\x12#\n" +
+	"\x05token\x18\x01 \x01(\v2\r.stb.v1.TokenR\x05token\"B\n" +
+	"\x12DeleteTokenRequest\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x04R\binstance\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\fR\x03key\"\x15\n" +
+	"\x13DeleteTokenResponse\"j\n" +
+	"\x05Token\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value\x129\n" +
+	"\n" +
+	"expires_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\xa9\x01\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x16\n" +
@@ -1627,7 +1996,7 @@ const file_stb_v1_store_proto_rawDesc = "" +
 	"\rpassword_hash\x18\x03 \x01(\fH\x02R\fpasswordHash\x88\x01\x01B\a\n" +
 	"\x05_roleB\t\n" +
 	"\a_activeB\x10\n" +
-	"\x0e_password_hash2\x91\x06\n" +
+	"\x0e_password_hash2\xd7\a\n" +
 	"\fStoreService\x12C\n" +
 	"\n" +
 	"GetAccount\x12\x19.stb.v1.GetAccountRequest\x1a\x1a.stb.v1.GetAccountResponse\x12=\n" +
@@ -1643,7 +2012,10 @@ const file_stb_v1_store_proto_rawDesc = "" +
 	"\aSaveRun\x12\x16.stb.v1.SaveRunRequest\x1a\x17.stb.v1.SaveRunResponse\x12=\n" +
 	"\bTouchRun\x12\x17.stb.v1.TouchRunRequest\x1a\x18.stb.v1.TouchRunResponse\x127\n" +
 	"\x06GetRun\x12\x15.stb.v1.GetRunRequest\x1a\x16.stb.v1.GetRunResponse\x121\n" +
-	"\x04Runs\x12\x13.stb.v1.RunsRequest\x1a\x14.stb.v1.RunsResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
+	"\x04Runs\x12\x13.stb.v1.RunsRequest\x1a\x14.stb.v1.RunsResponse\x12=\n" +
+	"\bAddToken\x12\x17.stb.v1.AddTokenRequest\x1a\x18.stb.v1.AddTokenResponse\x12=\n" +
+	"\bGetToken\x12\x17.stb.v1.GetTokenRequest\x1a\x18.stb.v1.GetTokenResponse\x12F\n" +
+	"\vDeleteToken\x12\x1a.stb.v1.DeleteTokenRequest\x1a\x1b.stb.v1.DeleteTokenResponseB:Z8github.com/streambuild/stb/schema/protocol/v1;protocolv1b\x06proto3"
 
 var (
 	file_stb_v1_store_proto_rawDescOnce sync.Once
@@ -1657,7 +2029,7 @@ func file_stb_v1_store_proto_rawDescGZIP() []byte {
 	return file_stb_v1_store_proto_rawDescData
 }
 
-var file_stb_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_stb_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_stb_v1_store_proto_goTypes = []any{
 	(*GetAccountRequest)(nil),     // 0: stb.v1.GetAccountRequest
 	(*GetAccountResponse)(nil),    // 1: stb.v1.GetAccountResponse
@@ -1683,63 +2055,81 @@ var file_stb_v1_store_proto_goTypes = []any{
 	(*GetRunResponse)(nil),        // 21: stb.v1.GetRunResponse
 	(*RunsRequest)(nil),           // 22: stb.v1.RunsRequest
 	(*RunsResponse)(nil),          // 23: stb.v1.RunsResponse
-	(*Account)(nil),               // 24: stb.v1.Account
-	(*StoreScope)(nil),            // 25: stb.v1.StoreScope
-	(*StoredPlan)(nil),            // 26: stb.v1.StoredPlan
-	(*StoredRun)(nil),             // 27: stb.v1.StoredRun
-	(*AccountChange)(nil),         // 28: stb.v1.AccountChange
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*AddTokenRequest)(nil),       // 24: stb.v1.AddTokenRequest
+	(*AddTokenResponse)(nil),      // 25: stb.v1.AddTokenResponse
+	(*GetTokenRequest)(nil),       // 26: stb.v1.GetTokenRequest
+	(*GetTokenResponse)(nil),      // 27: stb.v1.GetTokenResponse
+	(*DeleteTokenRequest)(nil),    // 28: stb.v1.DeleteTokenRequest
+	(*DeleteTokenResponse)(nil),   // 29: stb.v1.DeleteTokenResponse
+	(*Token)(nil),                 // 30: stb.v1.Token
+	(*Account)(nil),               // 31: stb.v1.Account
+	(*StoreScope)(nil),            // 32: stb.v1.StoreScope
+	(*StoredPlan)(nil),            // 33: stb.v1.StoredPlan
+	(*StoredRun)(nil),             // 34: stb.v1.StoredRun
+	(*AccountChange)(nil),         // 35: stb.v1.AccountChange
+	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
 }
 var file_stb_v1_store_proto_depIdxs = []int32{
-	24, // 0: stb.v1.GetAccountResponse.account:type_name -> stb.v1.Account
-	24, // 1: stb.v1.AccountsResponse.accounts:type_name -> stb.v1.Account
-	24, // 2: stb.v1.AddAccountRequest.account:type_name -> stb.v1.Account
-	28, // 3: stb.v1.ChangeAccountRequest.change:type_name -> stb.v1.AccountChange
-	26, // 4: stb.v1.AddPlanRequest.plan:type_name -> stb.v1.StoredPlan
-	26, // 5: stb.v1.GetPlanResponse.plan:type_name -> stb.v1.StoredPlan
-	29, // 6: stb.v1.ReviewPlanRequest.at:type_name -> google.protobuf.Timestamp
-	29, // 7: stb.v1.ConsumePlanRequest.at:type_name -> google.protobuf.Timestamp
-	27, // 8: stb.v1.SaveRunRequest.run:type_name -> stb.v1.StoredRun
-	29, // 9: stb.v1.TouchRunRequest.at:type_name -> google.protobuf.Timestamp
-	27, // 10: stb.v1.GetRunResponse.run:type_name -> stb.v1.StoredRun
-	25, // 11: stb.v1.RunsRequest.scope:type_name -> stb.v1.StoreScope
-	27, // 12: stb.v1.RunsResponse.runs:type_name -> stb.v1.StoredRun
-	29, // 13: stb.v1.Account.created_at:type_name -> google.protobuf.Timestamp
-	25, // 14: stb.v1.StoredPlan.scope:type_name -> stb.v1.StoreScope
-	29, // 15: stb.v1.StoredPlan.expires_at:type_name -> google.protobuf.Timestamp
-	29, // 16: stb.v1.StoredPlan.reviewed_at:type_name -> google.protobuf.Timestamp
-	25, // 17: stb.v1.StoredRun.scope:type_name -> stb.v1.StoreScope
-	29, // 18: stb.v1.StoredRun.started_at:type_name -> google.protobuf.Timestamp
-	29, // 19: stb.v1.StoredRun.seen_at:type_name -> google.protobuf.Timestamp
-	0,  // 20: stb.v1.StoreService.GetAccount:input_type -> stb.v1.GetAccountRequest
-	2,  // 21: stb.v1.StoreService.Accounts:input_type -> stb.v1.AccountsRequest
-	4,  // 22: stb.v1.StoreService.AddAccount:input_type -> stb.v1.AddAccountRequest
-	6,  // 23: stb.v1.StoreService.ChangeAccount:input_type -> stb.v1.ChangeAccountRequest
-	8,  // 24: stb.v1.StoreService.AddPlan:input_type -> stb.v1.AddPlanRequest
-	10, // 25: stb.v1.StoreService.GetPlan:input_type -> stb.v1.GetPlanRequest
-	12, // 26: stb.v1.StoreService.ReviewPlan:input_type -> stb.v1.ReviewPlanRequest
-	14, // 27: stb.v1.StoreService.ConsumePlan:input_type -> stb.v1.ConsumePlanRequest
-	16, // 28: stb.v1.StoreService.SaveRun:input_type -> stb.v1.SaveRunRequest
-	18, // 29: stb.v1.StoreService.TouchRun:input_type -> stb.v1.TouchRunRequest
-	20, // 30: stb.v1.StoreService.GetRun:input_type -> stb.v1.GetRunRequest
-	22, // 31: stb.v1.StoreService.Runs:input_type -> stb.v1.RunsRequest
-	1,  // 32: stb.v1.StoreService.GetAccount:output_type -> stb.v1.GetAccountResponse
-	3,  // 33: stb.v1.StoreService.Accounts:output_type -> stb.v1.AccountsResponse
-	5,  // 34: stb.v1.StoreService.AddAccount:output_type -> stb.v1.AddAccountResponse
-	7,  // 35: stb.v1.StoreService.ChangeAccount:output_type -> stb.v1.ChangeAccountResponse
-	9,  // 36: stb.v1.StoreService.AddPlan:output_type -> stb.v1.AddPlanResponse
-	11, // 37: stb.v1.StoreService.GetPlan:output_type -> stb.v1.GetPlanResponse
-	13, // 38: stb.v1.StoreService.ReviewPlan:output_type -> stb.v1.ReviewPlanResponse
-	15, // 39: stb.v1.StoreService.ConsumePlan:output_type -> stb.v1.ConsumePlanResponse
-	17, // 40: stb.v1.StoreService.SaveRun:output_type -> stb.v1.SaveRunResponse
-	19, // 41: stb.v1.StoreService.TouchRun:output_type -> stb.v1.TouchRunResponse
-	21, // 42: stb.v1.StoreService.GetRun:output_type -> stb.v1.GetRunResponse
-	23, // 43: stb.v1.StoreService.Runs:output_type -> stb.v1.RunsResponse
-	32, // [32:44] is the sub-list for method output_type
-	20, // [20:32] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	31, // 0: stb.v1.GetAccountResponse.account:type_name -> stb.v1.Account
+	31, // 1: stb.v1.AccountsResponse.accounts:type_name -> stb.v1.Account
+	31, // 2: stb.v1.AddAccountRequest.account:type_name -> stb.v1.Account
+	35, // 3: stb.v1.ChangeAccountRequest.change:type_name -> stb.v1.AccountChange
+	33, // 4: stb.v1.AddPlanRequest.plan:type_name -> stb.v1.StoredPlan
+	33, // 5: stb.v1.GetPlanResponse.plan:type_name -> stb.v1.StoredPlan
+	36, // 6: stb.v1.ReviewPlanRequest.at:type_name -> google.protobuf.Timestamp
+	36, // 7: stb.v1.ConsumePlanRequest.at:type_name -> google.protobuf.Timestamp
+	34, // 8: stb.v1.SaveRunRequest.run:type_name -> stb.v1.StoredRun
+	36, // 9: stb.v1.TouchRunRequest.at:type_name -> google.protobuf.Timestamp
+	34, // 10: stb.v1.GetRunResponse.run:type_name -> stb.v1.StoredRun
+	32, // 11: stb.v1.RunsRequest.scope:type_name -> stb.v1.StoreScope
+	34, // 12: stb.v1.RunsResponse.runs:type_name -> stb.v1.StoredRun
+	30, // 13: stb.v1.AddTokenRequest.token:type_name -> stb.v1.Token
+	36, // 14: stb.v1.AddTokenRequest.now:type_name -> google.protobuf.Timestamp
+	36, // 15: stb.v1.GetTokenRequest.now:type_name -> google.protobuf.Timestamp
+	30, // 16: stb.v1.GetTokenResponse.token:type_name -> stb.v1.Token
+	36, // 17: stb.v1.Token.expires_at:type_name -> google.protobuf.Timestamp
+	36, // 18: stb.v1.Account.created_at:type_name -> google.protobuf.Timestamp
+	32, // 19: stb.v1.StoredPlan.scope:type_name -> stb.v1.StoreScope
+	36, // 20: stb.v1.StoredPlan.expires_at:type_name -> google.protobuf.Timestamp
+	36, // 21: stb.v1.StoredPlan.reviewed_at:type_name -> google.protobuf.Timestamp
+	32, // 22: stb.v1.StoredRun.scope:type_name -> stb.v1.StoreScope
+	36, // 23: stb.v1.StoredRun.started_at:type_name -> google.protobuf.Timestamp
+	36, // 24: stb.v1.StoredRun.seen_at:type_name -> google.protobuf.Timestamp
+	0,  // 25: stb.v1.StoreService.GetAccount:input_type -> stb.v1.GetAccountRequest
+	2,  // 26: stb.v1.StoreService.Accounts:input_type -> stb.v1.AccountsRequest
+	4,  // 27: stb.v1.StoreService.AddAccount:input_type -> stb.v1.AddAccountRequest
+	6,  // 28: stb.v1.StoreService.ChangeAccount:input_type -> stb.v1.ChangeAccountRequest
+	8,  // 29: stb.v1.StoreService.AddPlan:input_type -> stb.v1.AddPlanRequest
+	10, // 30: stb.v1.StoreService.GetPlan:input_type -> stb.v1.GetPlanRequest
+	12, // 31: stb.v1.StoreService.ReviewPlan:input_type -> stb.v1.ReviewPlanRequest
+	14, // 32: stb.v1.StoreService.ConsumePlan:input_type -> stb.v1.ConsumePlanRequest
+	16, // 33: stb.v1.StoreService.SaveRun:input_type -> stb.v1.SaveRunRequest
+	18, // 34: stb.v1.StoreService.TouchRun:input_type -> stb.v1.TouchRunRequest
+	20, // 35: stb.v1.StoreService.GetRun:input_type -> stb.v1.GetRunRequest
+	22, // 36: stb.v1.StoreService.Runs:input_type -> stb.v1.RunsRequest
+	24, // 37: stb.v1.StoreService.AddToken:input_type -> stb.v1.AddTokenRequest
+	26, // 38: stb.v1.StoreService.GetToken:input_type -> stb.v1.GetTokenRequest
+	28, // 39: stb.v1.StoreService.DeleteToken:input_type -> stb.v1.DeleteTokenRequest
+	1,  // 40: stb.v1.StoreService.GetAccount:output_type -> stb.v1.GetAccountResponse
+	3,  // 41: stb.v1.StoreService.Accounts:output_type -> stb.v1.AccountsResponse
+	5,  // 42: stb.v1.StoreService.AddAccount:output_type -> stb.v1.AddAccountResponse
+	7,  // 43: stb.v1.StoreService.ChangeAccount:output_type -> stb.v1.ChangeAccountResponse
+	9,  // 44: stb.v1.StoreService.AddPlan:output_type -> stb.v1.AddPlanResponse
+	11, // 45: stb.v1.StoreService.GetPlan:output_type -> stb.v1.GetPlanResponse
+	13, // 46: stb.v1.StoreService.ReviewPlan:output_type -> stb.v1.ReviewPlanResponse
+	15, // 47: stb.v1.StoreService.ConsumePlan:output_type -> stb.v1.ConsumePlanResponse
+	17, // 48: stb.v1.StoreService.SaveRun:output_type -> stb.v1.SaveRunResponse
+	19, // 49: stb.v1.StoreService.TouchRun:output_type -> stb.v1.TouchRunResponse
+	21, // 50: stb.v1.StoreService.GetRun:output_type -> stb.v1.GetRunResponse
+	23, // 51: stb.v1.StoreService.Runs:output_type -> stb.v1.RunsResponse
+	25, // 52: stb.v1.StoreService.AddToken:output_type -> stb.v1.AddTokenResponse
+	27, // 53: stb.v1.StoreService.GetToken:output_type -> stb.v1.GetTokenResponse
+	29, // 54: stb.v1.StoreService.DeleteToken:output_type -> stb.v1.DeleteTokenResponse
+	40, // [40:55] is the sub-list for method output_type
+	25, // [25:40] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_store_proto_init() }
@@ -1747,14 +2137,14 @@ func file_stb_v1_store_proto_init() {
 	if File_stb_v1_store_proto != nil {
 		return
 	}
-	file_stb_v1_store_proto_msgTypes[28].OneofWrappers = []any{}
+	file_stb_v1_store_proto_msgTypes[35].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stb_v1_store_proto_rawDesc), len(file_stb_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   29,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -31,6 +31,9 @@ const (
 	StoreService_TouchRun_FullMethodName      = "/stb.v1.StoreService/TouchRun"
 	StoreService_GetRun_FullMethodName        = "/stb.v1.StoreService/GetRun"
 	StoreService_Runs_FullMethodName          = "/stb.v1.StoreService/Runs"
+	StoreService_AddToken_FullMethodName      = "/stb.v1.StoreService/AddToken"
+	StoreService_GetToken_FullMethodName      = "/stb.v1.StoreService/GetToken"
+	StoreService_DeleteToken_FullMethodName   = "/stb.v1.StoreService/DeleteToken"
 )
 
 // StoreServiceClient is the client API for StoreService service.
@@ -63,6 +66,12 @@ type StoreServiceClient interface {
 	GetRun(ctx context.Context, in *GetRunRequest, opts ...grpc.CallOption) (*GetRunResponse, error)
 	// Runs returns the newest runs of a scope, without their evidence.
 	Runs(ctx context.Context, in *RunsRequest, opts ...grpc.CallOption) (*RunsResponse, error)
+	// AddToken adds a token whose key is free or expired, and succeeds for one caller only.
+	AddToken(ctx context.Context, in *AddTokenRequest, opts ...grpc.CallOption) (*AddTokenResponse, error)
+	// GetToken returns a token that has not expired.
+	GetToken(ctx context.Context, in *GetTokenRequest, opts ...grpc.CallOption) (*GetTokenResponse, error)
+	// DeleteToken removes a token, if there is one.
+	DeleteToken(ctx context.Context, in *DeleteTokenRequest, opts ...grpc.CallOption) (*DeleteTokenResponse, error)
 }
 
 type storeServiceClient struct {
@@ -193,6 +202,36 @@ func (c *storeServiceClient) Runs(ctx context.Context, in *RunsRequest, opts ...
 	return out, nil
 }
 
+func (c *storeServiceClient) AddToken(ctx context.Context, in *AddTokenRequest, opts ...grpc.CallOption) (*AddTokenResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AddTokenResponse)
+	err := c.cc.Invoke(ctx, StoreService_AddToken_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *storeServiceClient) GetToken(ctx context.Context, in *GetTokenRequest, opts ...grpc.CallOption) (*GetTokenResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetTokenResponse)
+	err := c.cc.Invoke(ctx, StoreService_GetToken_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *storeServiceClient) DeleteToken(ctx context.Context, in *DeleteTokenRequest, opts ...grpc.CallOption) (*DeleteTokenResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteTokenResponse)
+	err := c.cc.Invoke(ctx, StoreService_DeleteToken_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // StoreServiceServer is the server API for StoreService service.
 // All implementations must embed UnimplementedStoreServiceServer
 // for forward compatibility.
@@ -223,6 +262,12 @@ type StoreServiceServer interface {
 	GetRun(context.Context, *GetRunRequest) (*GetRunResponse, error)
 	// Runs returns the newest runs of a scope, without their evidence.
 	Runs(context.Context, *RunsRequest) (*RunsResponse, error)
+	// AddToken adds a token whose key is free or expired, and succeeds for one caller only.
+	AddToken(context.Context, *AddTokenRequest) (*AddTokenResponse, error)
+	// GetToken returns a token that has not expired.
+	GetToken(context.Context, *GetTokenRequest) (*GetTokenResponse, error)
+	// DeleteToken removes a token, if there is one.
+	DeleteToken(context.Context, *DeleteTokenRequest) (*DeleteTokenResponse, error)
 	mustEmbedUnimplementedStoreServiceServer()
 }
 
@@ -268,6 +313,15 @@ func (UnimplementedStoreServiceServer) GetRun(context.Context, *GetRunRequest) (
 }
 func (UnimplementedStoreServiceServer) Runs(context.Context, *RunsRequest) (*RunsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Runs not implemented")
+}
+func (UnimplementedStoreServiceServer) AddToken(context.Context, *AddTokenRequest) (*AddTokenResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddToken not implemented")
+}
+func (UnimplementedStoreServiceServer) GetToken(context.Context, *GetTokenRequest) (*GetTokenResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetToken not implemented")
+}
+func (UnimplementedStoreServiceServer) DeleteToken(context.Context, *DeleteTokenRequest) (*DeleteTokenResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteToken not implemented")
 }
 func (UnimplementedStoreServiceServer) mustEmbedUnimplementedStoreServiceServer() {}
 func (UnimplementedStoreServiceServer) testEmbeddedByValue()                      {}
@@ -506,6 +560,60 @@ func _StoreService_Runs_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _StoreService_AddToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).AddToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_AddToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).AddToken(ctx, req.(*AddTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StoreService_GetToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).GetToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_GetToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).GetToken(ctx, req.(*GetTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StoreService_DeleteToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).DeleteToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_DeleteToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).DeleteToken(ctx, req.(*DeleteTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // StoreService_ServiceDesc is the grpc.ServiceDesc for StoreService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -560,6 +668,18 @@ var StoreService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Runs",
 			Handler:    _StoreService_Runs_Handler,
+		},
+		{
+			MethodName: "AddToken",
+			Handler:    _StoreService_AddToken_Handler,
+		},
+		{
+			MethodName: "GetToken",
+			Handler:    _StoreService_GetToken_Handler,
+		},
+		{
+			MethodName: "DeleteToken",
+			Handler:    _StoreService_DeleteToken_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -16,7 +16,7 @@ type Audits struct{ report core.AuditReport }
 func NewAudits(report *core.AuditReport, redact Redactor) Audits {
 	v := Audits{*report}
 	v.report.Audits = redact.audits(report.Audits)
-	v.report.Warnings = redact.Diagnostics(report.Warnings)
+	v.report.Warnings = report.Warnings.Redacted(redact)
 	return v
 }
 

@@ -12,16 +12,6 @@ import (
 // Redactor removes secrets from text.
 type Redactor func(string) string
 
-// Diagnostics returns a copy of findings without secrets. It is never nil.
-func (redact Redactor) Diagnostics(findings schema.Diagnostics) schema.Diagnostics {
-	redacted := make(schema.Diagnostics, len(findings))
-	for i, d := range findings {
-		d.Summary, d.Detail, d.Location.Source = redact(d.Summary), redact(d.Detail), redact(d.Location.Source)
-		redacted[i] = d
-	}
-	return redacted
-}
-
 // Failure is why a command failed.
 type Failure struct {
 	Error       string             `json:"error"`
@@ -40,7 +30,7 @@ func NewFailure(err error, redact Redactor) Failure {
 			f.messages = append(f.messages, redact(part.Error()))
 		}
 	}
-	f.Diagnostics = redact.Diagnostics(f.Diagnostics)
+	f.Diagnostics = f.Diagnostics.Redacted(redact)
 	return f
 }
 

@@ -14,7 +14,7 @@ type Plan struct{ plan core.Plan }
 // NewPlan returns the view of a plan.
 func NewPlan(plan *core.Plan, redact Redactor) Plan {
 	v := Plan{*plan}
-	v.plan.Warnings = redact.Diagnostics(plan.Warnings)
+	v.plan.Warnings = plan.Warnings.Redacted(redact)
 	return v
 }
 

@@ -56,3 +56,15 @@ func (s Started) write(p *page) {
 	}
 	p.line(plain("Next, build its tables: "), strong(next))
 }
+
+// Serving says where `stb dev` is listening.
+type Serving struct {
+	URL  string `json:"url"`
+	Auth string `json:"auth"`
+}
+
+func (s Serving) document() any { return s }
+
+func (s Serving) write(p *page) {
+	p.line(plain("Serving at "), strong(s.URL), plain(" with --auth "+s.Auth+". Ctrl-C stops it."))
+}

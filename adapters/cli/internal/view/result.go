@@ -20,7 +20,7 @@ type Result struct {
 // any, and of the command line that led to both.
 func NewResult(result *core.Result, err error, commandLine []string, redact Redactor) Result {
 	v := Result{Result: *result}
-	v.Error, v.Warnings, v.Audits = redact(v.Error), redact.Diagnostics(v.Warnings), redact.audits(v.Audits)
+	v.Error, v.Warnings, v.Audits = redact(v.Error), v.Warnings.Redacted(redact), redact.audits(v.Audits)
 	v.Steps = slices.Clone(v.Steps)
 	for i, step := range v.Steps {
 		redacted := *step

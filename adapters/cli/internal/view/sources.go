@@ -13,7 +13,7 @@ type SourceUpdate struct{ plan core.SourceUpdate }
 // NewSourceUpdate returns the view of an update.
 func NewSourceUpdate(plan *core.SourceUpdate, redact Redactor) SourceUpdate {
 	v := SourceUpdate{*plan}
-	v.plan.Warnings = redact.Diagnostics(plan.Warnings)
+	v.plan.Warnings = plan.Warnings.Redacted(redact)
 	return v
 }
 

@@ -31,3 +31,11 @@ CREATE TABLE stb_runs (
 );
 
 CREATE INDEX stb_runs_by_target ON stb_runs (project, target, started_at);
+
+CREATE TABLE stb_tokens (
+    name       TEXT PRIMARY KEY,
+    value      TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE INDEX stb_tokens_by_expiry ON stb_tokens (expires_at);
