@@ -73,7 +73,9 @@ var (
 	// The server quotes the statement as it was sent, which is not as its author wrote it.
 	quotedStatement = regexp.MustCompile(`(?s)[.:]? ?(?:[Ii]n scope|[Ii]n query|[Ww]hile processing query:|[Ww]hile processing:|While processing CREATE) .*?(\. Maybe you meant: \[[^\]]*\]|$)`)
 	syntaxPosition  = regexp.MustCompile(`(?s)failed at position \d+ (\(end of query\))?.*?: ([^\n]{0,60})`)
-	standInName     = regexp.MustCompile(`Storage _temporary_and_external_tables\.\S+`)
+	// It also spells the function that threw in its own terms, with every argument.
+	thrownIn    = regexp.MustCompile(`(?s): while executing 'FUNCTION .*?(: while pushing to view|$)`)
+	standInName = regexp.MustCompile(`Storage _temporary_and_external_tables\.\S+`)
 )
 
 const maxReasonLength = 1000
@@ -82,6 +84,7 @@ const maxReasonLength = 1000
 func reason(e *ch.Exception) string {
 	message, _, _ := strings.Cut(e.Message, "Stack trace")
 	message = quotedStatement.ReplaceAllString(strings.TrimPrefix(message, "DB::Exception: "), "$1")
+	message = thrownIn.ReplaceAllString(message, "$1")
 	if e.Code == codeSyntax {
 		message = syntaxReason(message)
 	}

@@ -107,7 +107,7 @@ func (c *call) decode(into input) (err error) {
 }
 
 // refusal is an error of HTTP's own making.
-type refusal struct { //nolint:errname // it reads as what it is
+type refusal struct {
 	status  int
 	message string
 }

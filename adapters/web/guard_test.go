@@ -97,8 +97,8 @@ func (s *site) setPassword(name, password string) {
 	must(s.t, err)
 }
 
-func (c client) logIn(name, password string) client {
-	cookie := c.want(http.StatusSeeOther, "POST /login", "name="+name+"&password="+password).header.Get("Set-Cookie")
+func (c client) logInAsBob() client {
+	cookie := c.want(http.StatusSeeOther, "POST /login", "name=bob&password=right").header.Get("Set-Cookie")
 	if !strings.Contains(cookie, "HttpOnly") || !strings.Contains(cookie, "SameSite") {
 		c.t.Errorf("the cookie is %q", cookie)
 	}
@@ -118,7 +118,7 @@ func TestASessionFollowsItsAccount(t *testing.T) {
 	server.with("Authorization", "Basic Ym9iOnJpZ2h0").want(http.StatusOK, "GET /metrics", "", "stb_healthy 1")
 	server.want(http.StatusUnauthorized, "POST /login", "name=ada&password=", "is wrong") // she has none
 
-	bob := server.logIn("bob", "right")
+	bob := server.logInAsBob()
 	second.with(bob.headers...).want(http.StatusOK, "POST /api/v1/audit", "")
 	_, err := s.accounts().SetRole(t.Context(), "bob", store.Viewer)
 	must(t, err)
@@ -130,12 +130,12 @@ func TestASessionFollowsItsAccount(t *testing.T) {
 		"a new password": func(client) { s.setPassword("bob", "right") },
 		"time":           func(client) { s.advance(core.SessionLife) },
 	} {
-		bob = server.logIn("bob", "right")
+		bob = server.logInAsBob()
 		if end(bob); bob.do("GET /api/v1/runs", "").status != http.StatusUnauthorized {
 			t.Errorf("a session outlasts %s", name)
 		}
 	}
-	bob = server.logIn("bob", "right")
+	bob = server.logInAsBob()
 	_, err = s.accounts().SetActive(t.Context(), "bob", false)
 	must(t, err)
 	bob.want(http.StatusUnauthorized, "GET /api/v1/runs", "")
@@ -151,7 +151,7 @@ func TestLoginsAreThrottledAcrossServers(t *testing.T) {
 	}
 	servers[1].want(http.StatusTooManyRequests, "POST /login", "name=bob&password=right", "too many")
 	s.advance(time.Minute)
-	servers[1].logIn("bob", "right")
+	servers[1].logInAsBob()
 }
 
 func TestALoginLeadsOnlyToThisSite(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -106,7 +107,7 @@ func (s *site) accounts() core.Accounts {
 // changes counts what has been done to the warehouse and to the store's plans and runs.
 func (s *site) changes() (n int) {
 	for _, call := range s.Calls() {
-		if strings.Contains(" Execute Claim AddPlan ReviewPlan ConsumePlan SaveRun ", " "+call.Method+" ") {
+		if slices.Contains([]string{"Execute", "Claim", "AddPlan", "ReviewPlan", "ConsumePlan", "SaveRun"}, call.Method) {
 			n++
 		}
 	}

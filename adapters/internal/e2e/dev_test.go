@@ -109,7 +109,7 @@ func TestAPlanSurvivesARestartAndWorksOnceAcrossServers(t *testing.T) {
 }
 
 // crawling takes a minute to replay any row.
-var crawling = model{pipeline: "main", name: "crawling", sql: "SELECT message FROM {input} WHERE sleepEachRow(1) = 0", attributes: "replay_settings = { max_block_size = 1 }"}
+var crawling = model{pipeline: "main", name: "crawling", sql: "SELECT message FROM {input} WHERE sleepEachRow(1) = 0", attributes: "replay_settings = { function_sleep_max_microseconds_per_block = 0 }"}
 
 func TestAStopSignalEndsTheServersRun(t *testing.T) {
 	t.Parallel()

@@ -17,14 +17,14 @@ type sourceStatus struct {
 	Notes       []string
 }
 
-func (p *project) sourceStatus() (source sourceStatus, code int) {
+func (p *project) sourceStatus() sourceStatus {
 	p.t.Helper()
 	out := p.stb("status", "--json")
 	var status struct{ Sources []sourceStatus }
 	if err := json.Unmarshal([]byte(out.stdout), &status); err != nil || len(status.Sources) != 1 {
 		p.t.Fatalf("status has no source:\n%s", out)
 	}
-	return status.Sources[0], out.code
+	return status.Sources[0]
 }
 
 func TestStatusNamesTheModelThatStallsItsSource(t *testing.T) {
@@ -40,7 +40,7 @@ func TestStatusNamesTheModelThatStallsItsSource(t *testing.T) {
 	events.broker.Produce(t, events.name, 0, `{"id":"seven"}`)
 	var source sourceStatus
 	testbed.Eventually(t, "the batch to be retried", func() bool {
-		source, _ = p.sourceStatus()
+		source = p.sourceStatus()
 		return source.LandedTwice > 0 && source.StalledBy != nil
 	})
 	if source.StalledBy.Model != "strict" || *source.Lag != 1 || source.Partitions[0].Lag != 1 || source.Partitions[1].Highest != batchSize-1 {
@@ -61,7 +61,7 @@ func TestStatusNamesTheModelThatStallsItsSource(t *testing.T) {
 	p.verify(0)
 
 	p.source = kafkaSource(&testbed.Broker{Brokers: []string{testbed.ClosedAddress(t)}}, events.name, flushEvery(shortFlush))
-	if source, _ := p.sourceStatus(); source.Lag != nil || len(source.Notes) != 1 || len(source.Partitions) != partitions {
+	if source := p.sourceStatus(); source.Lag != nil || len(source.Notes) != 1 || len(source.Partitions) != partitions {
 		t.Errorf("with no broker the source is %+v, want one note and the rest as it was", source)
 	}
 }

@@ -170,7 +170,7 @@ func (s *subject) checkSum(it item, sel *selection) {
 func divisor(e expression, slash int) expression {
 	rest := e[slash+1:]
 	end := slices.IndexFunc(rest, func(t sqltext.Token) bool {
-		return t.Depth < e[slash].Depth || t.Depth == e[slash].Depth && t.Kind == sqltext.Symbol && !strings.Contains("().", t.Text)
+		return t.Depth < e[slash].Depth || t.Depth == e[slash].Depth && t.Kind == sqltext.Symbol && !strings.ContainsAny(t.Text, "().")
 	})
 	if end < 0 {
 		return rest

@@ -53,7 +53,7 @@ func (s *selection) startsClause(i int) bool {
 	case token.Is("SELECT"):
 		return true
 	default:
-		expectsOperand := before.Kind == sqltext.Symbol && !strings.Contains(")]*", before.Text) ||
+		expectsOperand := before.Kind == sqltext.Symbol && !strings.ContainsAny(before.Text, ")]*") ||
 			slices.ContainsFunc([]string{"SELECT", "DISTINCT", "AS", "BY", "AND", "OR", "NOT", "WHERE", "ON"}, before.Is)
 		return !expectsOperand
 	}

@@ -123,16 +123,16 @@ func (v *Verifier) verify(ctx context.Context, model *graph.Node) (Result, error
 			suspect, reason = false, fmt.Sprintf("rows kept arriving for %d of its keys, and all others are equal", d.Unsettled)
 			continue
 		}
-		if firm, err := v.isFirm(ctx, mark); err != nil {
+		firm, err := v.isFirm(ctx, mark)
+		switch {
+		case err != nil:
 			return Result{}, err
-		} else if !firm {
+		case !firm:
 			delete(v.marks, model.Origin())
-			suspect = false
-		} else if suspect {
+		case suspect:
 			return v.conclude(ctx, model, mark, d)
-		} else {
-			suspect = true
 		}
+		suspect = firm
 	}
 	return notComparable(reason), nil
 }
