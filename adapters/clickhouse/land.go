@@ -94,6 +94,7 @@ func (s *server) Land(ctx context.Context, landing warehouse.Name, delivery ware
 	if err := turn.Send(); err != nil {
 		// If the rows got as far as the landing table, nobody must land them again.
 		_ = s.exec(context.WithoutCancel(ctx), statement{sql: b.catchUp()})
+		_ = s.recordThrow(context.WithoutCancel(ctx), landing, err) // the caller gets the error either way
 		return s.explain(err)
 	}
 	return nil

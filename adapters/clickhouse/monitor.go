@@ -30,9 +30,14 @@ func (s *server) Vitals(ctx context.Context, database string) (vitals warehouse.
 		vitals.Writes = append(vitals.Writes, write)
 		return err
 	})
-	if err == nil {
-		vitals.Errors, err = s.consumerErrors(ctx, database)
+	if err != nil {
+		return vitals, err
 	}
+	if vitals.Errors, err = s.consumerErrors(ctx, database); err != nil {
+		return vitals, err
+	}
+	more, err := s.landingErrors(ctx, database)
+	vitals.Errors = append(vitals.Errors, more...)
 	return vitals, err
 }
 
@@ -43,6 +48,15 @@ var (
 	errorHead = regexp.MustCompile(`^(?:Code: \d+\. )?DB::Exception: `)
 )
 
+// readThrow returns the gist of an error, and the view that threw it, if one did. Of a chain of views, that is named first.
+func readThrow(text string) (message string, feed warehouse.Name) {
+	if parts := throwingView.Split(text, 2); len(parts) == 2 {
+		text = parts[0]
+		feed, _ = dottedName(parseDefinition(parts[1]))
+	}
+	return shortened(errorBulk.ReplaceAllString(errorHead.ReplaceAllString(text, ""), "")), feed
+}
+
 func (s *server) consumerErrors(ctx context.Context, database string) ([]warehouse.ConsumerError, error) {
 	sql := "SELECT table, at, text, (at > last_commit_time)::Bool FROM system.kafka_consumers " +
 		"ARRAY JOIN exceptions.time AS at, exceptions.text AS text WHERE database = " + literal(database) + " ORDER BY at DESC"
@@ -50,12 +64,8 @@ func (s *server) consumerErrors(ctx context.Context, database string) ([]warehou
 	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
 		var e warehouse.ConsumerError
 		err := rows.Scan(&e.Consumer, &e.At, &e.Message, &e.Outstanding)
-		// Of a chain of views, the one that threw is named first.
-		if parts := throwingView.Split(e.Message, 2); len(parts) == 2 {
-			e.Message = parts[0]
-			e.Feed, _ = dottedName(parseDefinition(parts[1]))
-		}
-		e.At, e.Message = e.At.UTC(), shortened(errorBulk.ReplaceAllString(errorHead.ReplaceAllString(e.Message, ""), ""))
+		e.Message, e.Feed = readThrow(e.Message)
+		e.At = e.At.UTC()
 		found = append(found, e)
 		return err
 	})

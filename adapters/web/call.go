@@ -21,6 +21,8 @@ type call struct {
 	w        http.ResponseWriter
 	identity core.Identity
 	opened   *core.Session
+	// revision is the project's from before the answer was made, so that an edit meanwhile is noticed.
+	revision string
 }
 
 // reply is an answer, of which a browser gets the page or the redirect, and a program the data.
@@ -37,7 +39,7 @@ type reply struct {
 
 func (s *server) handler(needed access, handle func(*call) (reply, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := &call{server: s, Request: r, w: w}
+		c := &call{server: s, Request: r, w: w, revision: s.watch.revision()}
 		defer c.close()
 		var answer reply
 		err := c.admit(needed)

@@ -17,7 +17,7 @@ func showProject(c *call) (reply, error) {
 		Revision    string             `json:"revision"`
 		User        core.Identity      `json:"user"`
 		Diagnostics schema.Diagnostics `json:"diagnostics,omitzero"`
-	}{Revision: c.watch.revision(), User: c.identity}
+	}{Revision: c.revision, User: c.identity}
 	// Every open page asks for the revision, so that alone is kept cheap.
 	if c.URL.Query().Get("known") == project.Revision {
 		return reply{data: project}, nil

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"fmt"
 	"html/template"
@@ -36,7 +37,7 @@ func parsePages() (pages, error) {
 		page := template.New("layout.html").Funcs(template.FuncMap{
 			"count": count[int64], "items": count[int], "comma": humanize.Comma, "size": size, "clip": clip, "join": strings.Join,
 			"moment": moment, "ago": ago, "seconds": seconds, "took": took, "words": words, "tone": func(code any) string { return tone(fmt.Sprint(code)) },
-			"link": link, "diffLines": diffLines, "sourceHealth": sourceHealth, "modelHealth": modelHealth,
+			"link": link, "message": message, "diffLines": diffLines, "sourceHealth": sourceHealth, "modelHealth": modelHealth,
 		})
 		if parsed[strings.TrimSuffix(path.Base(file), ".html")], err = page.ParseFS(templates, "templates/shared/*.html", file); err != nil {
 			return nil, err
@@ -59,7 +60,7 @@ func (c *call) render(status int, answer reply) {
 	section, _, _ := strings.Cut(c.URL.Path[1:], "/")
 	f := frame{Title: answer.title, Section: section, Refresh: answer.refresh, User: c.identity, MayLogOut: c.Auth == AuthPassword, Page: answer.data}
 	if c.identity.Name != "" && c.Method == http.MethodGet {
-		f.Revision = c.watch.revision()
+		f.Revision = c.revision
 	}
 	var html bytes.Buffer
 	if err := c.pages[answer.page].Execute(&html, f); err != nil {
@@ -114,6 +115,11 @@ func took(run core.RunSummary) string {
 
 // words returns one of the core's codes as it stands in a sentence.
 func words(code any) string { return strings.ReplaceAll(fmt.Sprint(code), "_", " ") }
+
+// message returns a run's error in words for people.
+func message(text string) string {
+	return strings.ReplaceAll(text, context.Canceled.Error(), "interrupted")
+}
 
 // tone returns the colour of one of the core's codes.
 func tone(code string) string {

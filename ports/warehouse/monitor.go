@@ -25,7 +25,7 @@ type Monitor interface {
 type Vitals struct {
 	Now    time.Time       // by the server's clock
 	Writes []Write         // of the tables whose engine keeps such a time, by name
-	Errors []ConsumerError // newest first
+	Errors []ConsumerError // of each consumer, newest first
 }
 
 // Write says about when a table last got rows.
@@ -34,14 +34,15 @@ type Write struct {
 	At    time.Time
 }
 
-// ConsumerError is one of the last few errors of a consumer.
+// ConsumerError is one of the last few errors of a consumer, or of a view in a Land.
 type ConsumerError struct {
-	Consumer string
+	Consumer string // or the landing table
 	At       time.Time
 	Message  string
 	// Feed is the materialized view that threw, if one did.
 	Feed Name
-	// Outstanding is true if the consumer has committed nothing since.
+	// Outstanding is true if the consumer has committed nothing since, or if a
+	// view that may lack the rows of the Land has not been rebuilt.
 	Outstanding bool
 }
 

@@ -27,9 +27,10 @@ func (p *project) sourceStatus() sourceStatus {
 	return status.Sources[0]
 }
 
+var strict = model{pipeline: "main", name: "strict", from: "copied", sql: "SELECT toUInt64(JSONExtractRaw(message, 'id')) AS id FROM {input}"}
+
 func TestStatusNamesTheModelThatStallsItsSource(t *testing.T) {
 	t.Parallel()
-	strict := model{pipeline: "main", name: "strict", from: "copied", sql: "SELECT toUInt64(JSONExtractRaw(message, 'id')) AS id FROM {input}"}
 	p := newProject(t, copied, strict, parsed)
 	events := p.readKafka(testbed.Kafka(t), flushEvery(shortFlush))
 	p.says(1, []string{"validate", "--strict"}, "[throwing-parse]", "toUInt64OrZero")
@@ -97,4 +98,20 @@ func TestSourceUpdateKeepsEachMessageOnce(t *testing.T) {
 		t.Errorf("over what is retained, the model is %q", got)
 	}
 	p.says(0, []string{"runs"}, "source-update succeeded")
+}
+
+func TestStatusNamesTheModelThatStoppedAnIngest(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, copied, strict, parsed)
+	events := p.ingestKafka()
+	p.applyExactly()
+	events.broker.Produce(t, events.name, 0, `{"id":1}`, `{"id":"seven"}`)
+	p.says(1, []string{"ingest", "--once"}, "mv__strict")
+	p.says(3, []string{"status"}, "stalled by the model strict: Cannot parse", "stb apply --select events")
+
+	p.models[1].sql = strings.Replace(strict.sql, "toUInt64", "toUInt64OrZero", 1)
+	p.applyExactly("events")
+	events.await(2)
+	p.says(0, []string{"status"}, "Healthy.")
+	p.requireExact()
 }

@@ -43,7 +43,7 @@ type Source struct {
 	Arrivals []Minute `json:"arrivals"`
 
 	ConsumerErrors []ConsumerError `json:"consumer_errors"` // newest first
-	// StalledBy is the error of a view that throws on the batch which the consumer keeps retrying.
+	// StalledBy is the error of a view that threw on a batch which has yet to get through.
 	StalledBy *ConsumerError `json:"stalled_by,omitempty"`
 	// Notes say what could not be found out.
 	Notes []string `json:"notes"`
@@ -174,7 +174,8 @@ func (s *Source) addLag(offsets []source.Offsets, readByStb bool) {
 func (r reading) addErrors(node *graph.Node, s *Source) {
 	for _, e := range r.vitals.Errors {
 		age := r.vitals.Now.Sub(e.At)
-		if e.Consumer != node.Consumer.Name || age > Window {
+		byIngest := e.Consumer == node.Relation.Name // which stops at the error, and does not retry
+		if !byIngest && (e.Consumer != node.Consumer.Name || age > Window) {
 			continue
 		}
 		shown := ConsumerError{At: e.At, Message: e.Message}
@@ -187,7 +188,7 @@ func (r reading) addErrors(node *graph.Node, s *Source) {
 		if !slices.ContainsFunc(s.ConsumerErrors, func(seen ConsumerError) bool { return seen.Message == e.Message }) {
 			s.ConsumerErrors = append(s.ConsumerErrors, shown)
 		}
-		stuck := e.Outstanding && age < retryWindow && (s.Lag == nil || *s.Lag > 0)
+		stuck := e.Outstanding && (byIngest || age < retryWindow && (s.Lag == nil || *s.Lag > 0))
 		if s.Healthy = s.Healthy && !stuck; stuck && shown.View != "" && s.StalledBy == nil {
 			s.State, s.StalledBy = catalog.Stalled, &shown
 		}

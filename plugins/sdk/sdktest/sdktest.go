@@ -135,7 +135,7 @@ func describes(tr *trial) error {
 	ctx := tr.t.Context()
 	identity, err := tr.plugin.Identify(ctx)
 	if err != nil || identity.Kind != plugin.KindSource || identity.Name == "" {
-		return errors.Join(err, fmt.Errorf("Identify gives %+v, want a source with a name", identity))
+		return errors.Join(err, fmt.Errorf("the identity is %+v, want a source with a name", identity))
 	}
 	schema, err := tr.plugin.Describe(ctx)
 	if err != nil {
