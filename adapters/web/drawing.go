@@ -40,20 +40,27 @@ type health struct{ Word, Tone string }
 const (
 	compactAbove = 40 // nodes
 	margin       = 12
+	longestLabel = 32
+	letterWidth  = 8
 )
 
 // draw puts each node to the right of all its inputs, in a band of rows under
 // its driver. No two driving arrows then cross, however many nodes there are.
 func draw(graph *core.Graph, status *core.Status, pipeline string) drawing {
-	d := drawing{BoxWidth: 196, BoxHeight: 66}
+	d := drawing{}
 	boxes := make(map[string]*box)
 	for _, node := range shown(graph, pipeline) {
 		boxes[node.Name] = &box{Node: node, Health: health{"unknown", "idle"}}
 		d.Boxes = append(d.Boxes, boxes[node.Name])
 	}
-	columnGap, rowGap, letters := 52, 18, 20
+	letters := 0
+	for _, b := range d.Boxes {
+		letters = min(max(letters, len(b.Name)), longestLabel)
+	}
+	columnGap, rowGap := 52, 18
+	d.BoxWidth, d.BoxHeight = max(196, 24+letters*letterWidth), 66
 	if d.Compact = len(d.Boxes) > compactAbove; d.Compact {
-		d.BoxWidth, d.BoxHeight, columnGap, rowGap, letters = 176, 26, 30, 6, 14
+		d.BoxWidth, d.BoxHeight, columnGap, rowGap = 80+letters*letterWidth, 26, 30, 6
 	}
 	edges := slices.DeleteFunc(slices.Clone(graph.Edges), func(e core.Edge) bool { return boxes[e.From] == nil || boxes[e.To] == nil })
 	parents := make(map[*box]*box)
@@ -97,6 +104,11 @@ func draw(graph *core.Graph, status *core.Status, pipeline string) drawing {
 		d.describe(boxes, status)
 	}
 	return d
+}
+
+// Ailing returns the boxes that need attention, which a large drawing may hold out of sight.
+func (d drawing) Ailing() []*box {
+	return slices.DeleteFunc(slices.Clone(d.Boxes), func(b *box) bool { return !d.Compact || b.Health.Tone == "good" || b.Health.Tone == "idle" })
 }
 
 // shown returns all nodes, or one pipeline's with what they read.
