@@ -64,6 +64,7 @@ var lintCases = []lintCase{
 
 	{"key-mismatch", "SELECT k, toDate(ts) AS day, sum(n) AS total FROM @ GROUP BY k, toDate(ts)", summingByK},
 	{"key-mismatch", "SELECT k, ts, sum(n) AS total FROM @ GROUP BY 1, 2", summingByK},
+	{"key-mismatch", "SELECT k, n, max(ts) AS ts FROM @ GROUP BY k, n", replacingByK},
 	{"key-mismatch", "SELECT ts, n FROM @", "engine = \"SummingMergeTree\"\norder_by = [\"intDiv(ts, 10)\"]"},
 	{"key-mismatch", "SELECT k, count() AS c FROM @ GROUP BY k", "engine = \"SummingMergeTree\"\norder_by = [\"k\", \"c\"]"},
 	{"", "SELECT k, toDate(ts) AS day, sum(n) AS total FROM @ GROUP BY day, k, message", "engine = \"SummingMergeTree\"\norder_by = \"(day, k)\""},

@@ -69,7 +69,9 @@ func allSides(c warehouse.Comparison, repeats bool) string {
 	settled := input(c.Source).settled(c.Cut)
 	sides := []string{held.rowsWhere(retained...), recomputed(c, settled, repeats), recomputed(c, "NOT ("+settled+")", repeats)}
 	for i, side := range sides {
-		sides[i] = fmt.Sprintf("SELECT %d AS _stb_side, %s FROM (%s) AS %s", i, selectList(held.allNames()), side, rowAlias)
+		// A row that expires about now may be gone or not.
+		sides[i] = fmt.Sprintf("SELECT %d AS _stb_side, %s FROM (%s) AS %s WHERE NOT %s",
+			i, selectList(held.allNames()), side, rowAlias, expiredBy(table.TTL, "now() + 60"))
 	}
 	return strings.Join(sides, "\nUNION ALL\n")
 }

@@ -43,9 +43,9 @@ func (s *server) Vitals(ctx context.Context, database string) (vitals warehouse.
 
 var (
 	throwingView = regexp.MustCompile(`(?i):? ?while pushing to view `)
-	// The server adds its own spelling of the expression that threw, and a version.
-	errorBulk = regexp.MustCompile(`(?s):? ?(?:while executing|\(version |Stack trace).*`)
-	errorHead = regexp.MustCompile(`^(?:Code: \d+\. )?DB::Exception: `)
+	// The server adds its own spelling of the expression that threw, a version, and its stack.
+	errorBulk = regexp.MustCompile(`(?s):? ?(?:while executing|\(version |Stack trace|\s0\. \S+ @ 0x|\n0\. ).*`)
+	errorHead = regexp.MustCompile(`^(?:Code: \d+\. )?DB::Exception: |^\[thrd:[^\]]*\]: `)
 )
 
 // readThrow returns the gist of an error, and the view that threw it, if one did. Of a chain of views, that is named first.
@@ -118,22 +118,27 @@ func (s *server) addArrivals(ctx context.Context, in input, window time.Duration
 	})
 }
 
-// CountExpired implements warehouse.Monitor. Of a TTL's rules, only those that delete count.
+// CountExpired implements warehouse.Monitor.
 func (s *server) CountExpired(ctx context.Context, table warehouse.Name, ttl string) (count int64, err error) {
+	err = s.scanOne(ctx, "SELECT toInt64(count()) FROM "+table.String()+" WHERE "+expiredBy(ttl, "now()"), &count)
+	return count, err
+}
+
+// expiredBy is true of the rows that a TTL will have deleted at some time. Its other rules delete nothing.
+func expiredBy(ttl, when string) string {
 	expired := []string{"0"}
 	for _, rule := range sqltext.Items(parseDefinition(ttl)) {
 		clauses := definition(rule)
 		if clauses.clause("TO") != nil || clauses.clause("RECOMPRESS") != nil || clauses.clause("GROUP") != nil {
 			continue
 		}
-		condition := "(" + leadingExpression(sqltext.Spell(rule), "DELETE", "WHERE") + ") <= now()"
+		condition := "(" + leadingExpression(sqltext.Spell(rule), "DELETE", "WHERE") + ") <= " + when
 		if filter := clauses.clause("WHERE"); filter != nil {
 			condition += " AND (" + sqltext.Spell(filter) + ")"
 		}
 		expired = append(expired, condition)
 	}
-	err = s.scanOne(ctx, "SELECT toInt64(count()) FROM "+table.String()+" WHERE "+strings.Join(expired, " OR "), &count)
-	return count, err
+	return "(" + strings.Join(expired, " OR ") + ")"
 }
 
 // Peek implements warehouse.Monitor.

@@ -52,7 +52,9 @@ func (sqlitePlugin) Configure(_ context.Context, config plugin.Config) (source.S
 		path = filepath.Join(config.Dir, path)
 	}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=busy_timeout(5000)"}).String())
-	quoted := func(attribute string) string { return "`" + strings.ReplaceAll(config.String(attribute), "`", "``") + "`" }
+	quoted := func(attribute string) string {
+		return "`" + strings.ReplaceAll(config.String(attribute), "`", "``") + "`"
+	}
 	return &table{db: db, name: quoted("table"), id: quoted("id"), message: quoted("message")}, err
 }
 

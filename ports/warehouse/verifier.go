@@ -15,7 +15,8 @@ type Verifier interface {
 
 // Comparison says what a table should hold while rows keep arriving: all that
 // comes of the source's rows on the old side of Cut, and perhaps some of what
-// comes of the later ones. A message that landed twice counts once.
+// comes of the later ones. A message that landed twice counts once, and rows that
+// the table's TTL deletes do not count.
 type Comparison struct {
 	Source Input
 	Cut    Cut

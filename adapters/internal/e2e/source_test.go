@@ -115,3 +115,18 @@ func TestStatusNamesTheModelThatStoppedAnIngest(t *testing.T) {
 	p.says(0, []string{"status"}, "Healthy.")
 	p.requireExact()
 }
+
+func TestStatusShowsWhyAConsumerGetsNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, parsed)
+	p.source = kafkaSource(&testbed.Broker{Brokers: []string{testbed.ClosedAddress(t)}}, "events", flushEvery(shortFlush))
+	p.apply()
+	var out outcome
+	testbed.Eventually(t, "a consumer error", func() bool {
+		out = p.stb("status")
+		return strings.Contains(out.stdout, "last error of its consumer")
+	})
+	if out.code != 3 || !strings.Contains(out.stdout, "parsed  live") || strings.Contains(out.stdout, "0x") {
+		t.Errorf("status exits %d, want 3, the models and no stack trace:\n%s", out.code, out)
+	}
+}

@@ -43,6 +43,7 @@ func TestVerifyFindsADeletedAndADoubledRow(t *testing.T) {
 			merging("AggregatingMergeTree", "k")),
 		derived("floats", "SELECT sum(id / 7) AS total, toNullable(count()) AS n FROM {input}", `engine = "SummingMergeTree"`),
 		derived("latest", "SELECT bucket, id FROM {input}", merging("ReplacingMergeTree(id)", "bucket % 10")),
+		derived("recent", "SELECT id, toDate(if(id < 30, '2001-01-01', '2101-01-01')) AS day FROM {input}", `ttl = "day + INTERVAL 1 DAY"`),
 		derived("random", "SELECT rand64() AS id FROM {input}", ""),
 		derived("signed", "SELECT id, toInt8(1) AS sign FROM {input}", merging("CollapsingMergeTree(sign)", "id")))
 	events := p.adoptTable(byOffsets)
@@ -51,7 +52,7 @@ func TestVerifyFindsADeletedAndADoubledRow(t *testing.T) {
 	events.send(batchSize)
 
 	want := map[string]string{
-		"parsed": "equal", "kept": "equal", "totals": "equal", "pairs": "equal", "means": "equal", "floats": "equal", "latest": "equal",
+		"parsed": "equal", "kept": "equal", "totals": "equal", "pairs": "equal", "means": "equal", "floats": "equal", "latest": "equal", "recent": "equal",
 		"random": `not_comparable model "random" calls rand64(), which gives another value on each replay`,
 		"signed": "not_comparable what the engine CollapsingMergeTree keeps depends on how its rows were merged",
 	}
@@ -63,13 +64,14 @@ func TestVerifyFindsADeletedAndADoubledRow(t *testing.T) {
 		"DELETE FROM {}parsed WHERE id = 17",
 		"INSERT INTO {}pairs VALUES (4, 'left')",
 		"INSERT INTO {}totals VALUES (5, 1)",
+		"DELETE FROM {}recent WHERE id = 31",
 		"DELETE FROM {}means WHERE k = 1",
 		"INSERT INTO {}floats VALUES (0.001, 0)",
 		"INSERT INTO {}latest VALUES (3, 1000)",
 	} {
 		p.server.Exec(t, strings.ReplaceAll(harm, "{}", p.table("tbl__")))
 	}
-	want["parsed"], want["pairs"], want["totals"] = "-1 +0 ~0", "-0 +1 ~0", "-0 +0 ~1"
+	want["parsed"], want["recent"], want["pairs"], want["totals"] = "-1 +0 ~0", "-1 +0 ~0", "-0 +1 ~0", "-0 +0 ~1"
 	want["means"], want["floats"], want["latest"] = "-1 +0 ~0", "-0 +0 ~1", "-0 +0 ~1"
 	if diff := cmp.Diff(want, p.verify(3)); diff != "" {
 		t.Errorf("harmed models (-want +got):\n%s", diff)

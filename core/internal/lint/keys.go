@@ -65,27 +65,38 @@ func (s *subject) followsFromKey(it item, sel *selection) bool {
 }
 
 func (s *subject) checkKeys() {
-	if s.engine != summing && s.engine != aggregating {
-		return
-	}
-	at := s.node.Locations().Of("order_by")
 	var reported []string
-	if i := slices.IndexFunc(s.selections, (*selection).groups); i >= 0 {
-		sel := s.selections[i]
-		for _, it := range sel.groupKeys() {
-			if s.reachesTable(it, sel) && !s.isKey(it) && !s.followsFromKey(it, sel) {
-				reported = append(reported, it.name)
-				s.warn(at, fmt.Sprintf("groups by %q, which is not in its sorting key", it.name),
-					"A merge makes one row of those that differ only in %s. Add it to order_by, or take it out of the query.", it.name)
-			}
-		}
-		for _, it := range sel.items {
-			if s.isKeyColumn(it.name) && sel.isAggregate(it.value, 0) {
-				s.warn(at, fmt.Sprintf("has the aggregate %q in its sorting key", it.name),
-					"Each block gives it another value, so the rows of one group never merge. Order by the GROUP BY keys alone.")
-			}
+	combines := s.engine == summing || s.engine == aggregating
+	// A replacing engine is meant to lose rows, unless they are the results of different groups.
+	if i := slices.IndexFunc(s.selections, (*selection).groups); i >= 0 && (combines || s.engine == replacing && len(s.selections[i].code.aggregates()) > 0) {
+		reported = s.checkGroupKeys(s.selections[i])
+	}
+	if combines {
+		s.checkKeyExpressions(reported)
+	}
+}
+
+func (s *subject) checkGroupKeys(sel *selection) (reported []string) {
+	at := s.node.Locations().Of("order_by")
+	for _, it := range sel.groupKeys() {
+		isVersion := s.engine == replacing && slices.Contains(s.engineArguments, it.name)
+		if s.reachesTable(it, sel) && !s.isKey(it) && !s.followsFromKey(it, sel) && !isVersion {
+			reported = append(reported, it.name)
+			s.warn(at, fmt.Sprintf("groups by %q, which is not in its sorting key", it.name),
+				"A merge makes one row of those that differ only in %s. Add it to order_by, or take it out of the query.", it.name)
 		}
 	}
+	for _, it := range sel.items {
+		if s.isKeyColumn(it.name) && sel.isAggregate(it.value, 0) {
+			s.warn(at, fmt.Sprintf("has the aggregate %q in its sorting key", it.name),
+				"Each block gives it another value, so the rows of one group never merge. Order by the GROUP BY keys alone.")
+		}
+	}
+	return reported
+}
+
+func (s *subject) checkKeyExpressions(reported []string) {
+	at := s.node.Locations().Of("order_by")
 	for _, key := range s.node.Model.OrderBy {
 		for _, name := range sqltext.Identifiers(key) {
 			selected := slices.ContainsFunc(s.selections[0].items, func(it item) bool { return it.name == name }) || s.typeOf(s.node, name) != ""

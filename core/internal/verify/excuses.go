@@ -49,7 +49,9 @@ func (v *Verifier) excuse(model *graph.Node, mark *watermark, d warehouse.Differ
 	if strings.Contains(v.live.Relation(source.Relation).Engine, "ingMergeTree") {
 		return fmt.Sprintf("%s merges its rows, so it no longer has them as they were inserted", source)
 	}
-	modelExpires := model.Model.TTL != ""
+	// The comparison leaves out expired rows, which is sure only if each is expired by itself.
+	ttl := model.Model.TTL
+	modelExpires := ttl != "" && strings.Contains(model.Model.Engine, "ingMergeTree") || strings.Contains(strings.ToUpper(ttl), "GROUP BY")
 	sourceExpired := v.mayHaveLostRows(source, mark) && v.lineage(model, mark).Offset == ""
 	switch {
 	case d.Missing > 0 && !modelExpires, d.Extra > 0 && !sourceExpired:
@@ -57,7 +59,7 @@ func (v *Verifier) excuse(model *graph.Node, mark *watermark, d warehouse.Differ
 	case sourceExpired:
 		return fmt.Sprintf("%s may have expired rows that the model still holds", source)
 	case modelExpires:
-		return "its TTL may have removed the rows that it lacks"
+		return "its TTL may have removed or combined rows"
 	default:
 		return ""
 	}

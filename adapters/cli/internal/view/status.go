@@ -98,10 +98,13 @@ func (v Status) writeSource(p *page, s core.SourceStatus) {
 	} else if by != nil {
 		p.line(bad(indent+"stalled by the view "+by.View+": "), plain(by.Message))
 	}
-	for _, e := range s.ConsumerErrors {
-		if s.StalledBy == nil || e.Message != s.StalledBy.Message {
-			p.line(caution(indent+v.ago(cmp.Or(e.Model, e.View, "consumer")+" error", e.At)+": "), plain(e.Message))
+	if s.StalledBy == nil && len(s.ConsumerErrors) > 0 {
+		e := s.ConsumerErrors[0]
+		p.add(caution(indent+"last error of "+cmp.Or(e.Model, e.View, "its consumer")+v.ago(",", e.At)+": "), plain(e.Message))
+		if more := len(s.ConsumerErrors) - 1; more > 0 {
+			p.add(faint(fmt.Sprintf(" (--json has %d more)", more)))
 		}
+		p.line()
 	}
 }
 
