@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +36,11 @@ func (s *server) Divide(ctx context.Context, b warehouse.Boundary, since time.Ti
 	for _, p := range history.Survey.Partitions {
 		total += p.Rows
 	}
-	edges, err := s.edges(ctx, in, rows, (total-1)/max(1, sliceRows)+1)
+	count := min((total-1)/max(1, sliceRows)+1, maxSlices)
+	edges, known := denseEdges(history.Survey, total, count)
+	if !known || in.Lineage.Offset == "" {
+		edges, err = s.edges(ctx, in, rows, count)
+	}
 	history.Slices = make([]warehouse.Slice, len(edges)+1)
 	for i := range edges {
 		history.Slices[i].Through, history.Slices[i+1].After = &edges[i], &edges[i]
@@ -96,9 +101,31 @@ func clamped(integer string) string {
 // maxSlices is about as many as the server's sample of 8192 values can tell apart.
 const maxSlices = 4096
 
+// denseEdges spares edges its reading where the survey shows how the rows lie:
+// in each partition evenly, on nearly all offsets of its range.
+func denseEdges(survey warehouse.Survey, total, count int64) (edges []int64, known bool) {
+	lowest, highest := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, p := range survey.Partitions {
+		if span := float64(p.Highest) - float64(p.Lowest) + 1; math.Abs(span-float64(p.Rows)) > span/20 || p.Lowest < 0 || p.Highest == math.MaxInt64 {
+			return nil, false
+		}
+		lowest, highest = min(lowest, p.Lowest), max(highest, p.Highest)
+	}
+	for i := int64(1); i < count; i++ {
+		edges = append(edges, lowest+int64(sort.Search(int(highest-lowest), func(n int) bool {
+			var upTo int64
+			for _, p := range survey.Partitions {
+				upTo += min(max(0, lowest+int64(n)-p.Lowest+1), p.Rows)
+			}
+			return upTo >= total*i/count
+		})))
+	}
+	return slices.Compact(edges), true
+}
+
 // edges returns the points that cut the rows into count slices of about one size.
 func (s *server) edges(ctx context.Context, in input, rows string, count int64) ([]int64, error) {
-	if count = min(count, maxSlices); count <= 1 {
+	if count <= 1 {
 		return nil, nil
 	}
 	levels := make([]string, count-1)

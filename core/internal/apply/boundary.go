@@ -15,6 +15,7 @@ const attempts = 4
 type session struct {
 	*plan.Cutover
 	boundary warehouse.Boundary
+	survey   warehouse.Survey // from which the boundary was made
 	history  warehouse.History
 	// settled counts the rows on the old side of the cut when the tail was captured.
 	settled int64
@@ -42,7 +43,7 @@ func (r *run) beginSession(ctx context.Context, step *plan.Step) (err error) {
 			return err
 		}
 	}
-	s.history, err = r.Warehouse.Divide(ctx, s.boundary, s.StartTime, s.SliceRows(r.plan.Pace))
+	s.history, err = r.Warehouse.Divide(ctx, s.boundary, s.StartTime, s.SliceRows(r.plan.Pace, s.survey))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sessions[s.Cutover] = s
@@ -67,7 +68,7 @@ func (r *run) attach(ctx context.Context, s *session, attempt int) (uncertain in
 		survey = &fresh
 	}
 	b := s.Boundary(r.scratch(), *survey, attempt)
-	s.boundary = b
+	s.boundary, s.survey = b, *survey
 	drain := warehouse.Drain{Tables: []warehouse.Name{s.Input.Table}}
 	createFeed := func(ctx context.Context, root *plan.Root) error { return r.do(ctx, root.Feed) }
 

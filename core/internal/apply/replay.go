@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -61,17 +62,23 @@ func (r *run) replay(ctx context.Context, step *plan.Step) error {
 		return nil // an aggregate over no rows would still give one
 	}
 	root := s.Root(step.Node)
-	ops := s.Replays(root, s.boundary, s.history, r.plan.Pace)
-	for i, op := range ops {
-		done, next := total*int64(i)/int64(len(ops)), total*int64(i+1)/int64(len(ops))
-		_, err := r.Warehouse.Execute(ctx, r.Owner.ID, op, func(p warehouse.Progress) {
-			// The server counts a row again for each model that reads it.
-			r.emit(Event{Kind: Advanced, Step: step, Rows: min(done+p.Rows/int64(len(root.Fills)), next), Total: total})
-		})
-		if err != nil {
-			return err
+	ops, lanes := s.Replays(root, s.boundary, s.history, r.plan.Pace)
+	var mu sync.Mutex
+	var done int64
+	return sideBySide(ctx, lanes, ops, func(ctx context.Context, op warehouse.Replay) error {
+		var counted int64
+		share := (total-1)/int64(len(ops)) + 1
+		advance := func(rows int64) {
+			mu.Lock()
+			defer mu.Unlock()
+			done, counted = done+rows-counted, rows
+			r.emit(Event{Kind: Advanced, Step: step, Rows: min(done, total), Total: total})
 		}
-		r.emit(Event{Kind: Advanced, Step: step, Rows: next, Total: total})
-	}
-	return nil
+		// The server counts a row again for each model that reads it.
+		_, err := r.Warehouse.Execute(ctx, r.Owner.ID, op, func(p warehouse.Progress) { advance(min(p.Rows/int64(len(root.Fills)), share)) })
+		if err == nil {
+			advance(share)
+		}
+		return err
+	})
 }

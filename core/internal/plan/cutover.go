@@ -100,20 +100,23 @@ func (c *Cutover) Frontier(survey warehouse.Survey) warehouse.Frontier {
 	return frontier
 }
 
-// Replays returns the ops that fill one root from a boundary's history.
-func (c *Cutover) Replays(root *Root, boundary warehouse.Boundary, history warehouse.History, pace Pace) []warehouse.Replay {
+// Replays returns the ops that fill one root from a boundary's history, and how many of them may run at once.
+func (c *Cutover) Replays(root *Root, boundary warehouse.Boundary, history warehouse.History, pace Pace) (ops []warehouse.Replay, lanes int) {
 	rows := c.Rows(history.Survey)
-	threads := pace.Threads(rows)
-	ops := make([]warehouse.Replay, len(history.Slices))
+	if lanes = min(c.lanes(pace, rows), len(history.Slices)); root.Ordered {
+		lanes = 1
+	}
+	threads := pace.Threads(rows) / lanes
+	ops = make([]warehouse.Replay, len(history.Slices))
 	for i, slice := range history.Slices {
 		ops[i] = warehouse.Replay{
 			Boundary: boundary, Into: root.Node.Relation, Columns: root.Columns, Query: root.Node.Query,
 			Slice: slice, From: c.Frontier(history.Survey), Repeats: history.Repeats, Quiet: history.Quiet,
 			Ordered: root.Ordered, Threads: threads, Settings: root.Settings,
-			BlockRows: blockRows(rows/int64(len(ops)), threads), BlockBytes: c.blockBytes(pace, root, threads),
+			BlockRows: blockRows(rows/int64(len(ops)), threads), BlockBytes: c.blockBytes(pace, root, threads*lanes),
 		}
 	}
-	return ops
+	return ops, lanes
 }
 
 // Root returns the root of that model.

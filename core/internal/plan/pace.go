@@ -41,10 +41,30 @@ const (
 	maxSliceRows = 32_000_000
 )
 
-// SliceRows returns the size of a slice. A larger one is quicker, since threads
-// stand idle at the end of each, and an aggregate needs memory in proportion.
-func (c *Cutover) SliceRows(pace Pace) int64 {
-	return min(max(c.memory(pace)/memoryPerRow, minSliceRows), maxSliceRows)
+// maxLanes is low, because each slice reads the whole of an input that is not sorted by its offsets.
+const maxLanes = 4
+
+// lanes returns how many slices of a history run at once. Statements of their own
+// are quicker than threads of one, which wait for each other and mix their rows.
+// A start time leaves most slices empty, so it has threads instead.
+func (c *Cutover) lanes(pace Pace, rows int64) int {
+	if !c.StartTime.IsZero() {
+		return 1
+	}
+	return min(pace.Threads(rows), maxLanes)
+}
+
+// SliceRows returns the size of a slice, given a recent survey. Each lane gets as
+// many, and as few as fit the memory, which an aggregate needs in proportion.
+func (c *Cutover) SliceRows(pace Pace, survey warehouse.Survey) int64 {
+	rows := c.Rows(survey)
+	lanes := int64(c.lanes(pace, rows))
+	largest := min(max(c.memory(pace)/memoryPerRow/lanes, minSliceRows), maxSliceRows)
+	if lanes == 1 {
+		return largest
+	}
+	even := rows / (lanes * ((rows-1)/(largest*lanes) + 1))
+	return even + even/50 // so that rows which have arrived since make no further slice
 }
 
 // memory returns what a replay may use, which a model's replay_settings can lower.

@@ -24,8 +24,29 @@ func TestSlicesFollowTheMemoryThatAReplayMayUse(t *testing.T) {
 		"a limit that is too tiny": {1, "", minSliceRows},
 	} {
 		cutover := &Cutover{Roots: []*Root{{Settings: []warehouse.Setting{{Name: "max_memory_usage", Value: c.setting}}}}}
-		if got := cutover.SliceRows(paceOf(warehouse.Server{QueryMemory: c.server}, 0)); got != c.want {
+		if got := cutover.SliceRows(paceOf(warehouse.Server{QueryMemory: c.server}, 0), warehouse.Survey{}); got != c.want {
 			t.Errorf("%s: slices have %d rows, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestEachLaneGetsAsManySlices(t *testing.T) {
+	const rows = 10_000_000
+	survey := warehouse.Survey{Partitions: []warehouse.Partition{{Rows: rows}}}
+	for _, c := range []struct{ cores, memoryGiB, want int64 }{{2, 16, 2}, {2, 1, 10}, {32, 64, 4}, {1, 16, 1}} {
+		size := new(Cutover).SliceRows(paceOf(warehouse.Server{Cores: int(c.cores), QueryMemory: c.memoryGiB << 30}, 0), survey)
+		if got := (rows-1)/size + 1; got != c.want {
+			t.Errorf("%+v: there are %d slices", c, got)
+		}
+	}
+}
+
+func TestAnOrderedReplayHasOneLane(t *testing.T) {
+	history := warehouse.History{Survey: warehouse.Survey{Partitions: []warehouse.Partition{{Rows: 1_000_000}}}, Slices: make([]warehouse.Slice, 4)}
+	for ordered, want := range map[bool]int{false: 4, true: 1} {
+		ops, lanes := new(Cutover).Replays(&Root{Node: new(graph.Node), Ordered: ordered}, warehouse.Boundary{}, history, Pace{Parallelism: 8})
+		if lanes != want || ops[0].Threads*lanes != 8 {
+			t.Errorf("ordered %t: %d lanes of %d threads, want %d lanes", ordered, lanes, ops[0].Threads, want)
 		}
 	}
 }

@@ -108,7 +108,8 @@ func (d *draft) preview(step *Step, pace Pace) []warehouse.Op {
 		}
 		boundary := c.Boundary(scratch, history.Survey, 0)
 		if step.Action == Replay {
-			return []warehouse.Op{c.Replays(c.Root(step.Node), boundary, history, pace)[0]}
+			replays, _ := c.Replays(c.Root(step.Node), boundary, history, pace)
+			return []warehouse.Op{replays[0]}
 		}
 		ops = []warehouse.Op{warehouse.OpenBoundary{Boundary: boundary}}
 		for _, root := range c.Roots {
