@@ -45,10 +45,19 @@ func structure(columns []warehouse.Column) string {
 
 // analyze describes st's query, and has the server plan it, which finds more.
 func (s *server) analyze(ctx context.Context, st statement) ([]warehouse.Column, error) {
-	columns, err := s.columnsOf(ctx, st)
-	if err == nil {
-		st.sql = "EXPLAIN optimize = 0 " + bracketed(st.sql) // as a subquery, it could name unknown settings
-		err = s.exec(ctx, st)
+	var columns []warehouse.Column
+	explain := st
+	explain.sql = "EXPLAIN optimize = 0 " + bracketed(st.sql) // as a subquery, it could name unknown settings
+	describe := func() (err error) { columns, err = s.columnsOf(ctx, st); return err }
+	plan := func() error { return s.exec(ctx, explain) }
+	var err error
+	if st.session == nil {
+		err = atOnce(describe, plan)
+	} else if err = describe(); err == nil {
+		err = plan()
+	}
+	if err != nil {
+		columns = nil
 	}
 	if fault.CodeOf(err) == fault.NotFound {
 		err = fault.New(fault.Rejected, "%s", err)

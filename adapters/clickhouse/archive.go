@@ -36,20 +36,18 @@ func (s *server) Definitions(ctx context.Context, database string) ([]warehouse.
 	if err != nil {
 		return nil, err
 	}
-	relations := make([]warehouse.Relation, len(all))
-	for i, a := range all {
-		relations[i].Name = warehouse.Name{Database: database, Name: a.name}
-	}
-	if err := s.addColumns(ctx, relations, scope(database, nil, "table")); err != nil {
+	columns, err := s.columns(ctx, scope(database, nil, "table"))
+	if err != nil {
 		return nil, err
 	}
 
 	var definitions []warehouse.Definition
-	for i, a := range all {
+	for _, a := range all {
 		if strings.HasPrefix(a.name, ".inner") {
 			continue // it is part of its materialized view's definition
 		}
-		d := warehouse.Definition{Table: warehouse.Table{Name: relations[i].Name, Columns: relations[i].Columns}, Query: cutAtTables(a.query, databases)}
+		name := warehouse.Name{Database: database, Name: a.name}
+		d := warehouse.Definition{Table: warehouse.Table{Name: name, Columns: columns[name]}, Query: cutAtTables(a.query, databases)}
 		inner := slices.IndexFunc(all, func(b archived) bool { return b.name == ".inner_id."+a.uuid || b.name == ".inner."+a.name })
 		if inner >= 0 {
 			all[inner].describe(&d)

@@ -21,32 +21,31 @@ const (
 
 // Snapshot implements warehouse.Catalog. Tables and columns come from two
 // system tables, so it reads again if a table changed in between.
-func (s *server) Snapshot(ctx context.Context, database string, also []warehouse.Name) (warehouse.Snapshot, error) {
-	f, err := s.know(ctx)
-	if err != nil {
-		return warehouse.Snapshot{}, err
-	}
-	snapshot := warehouse.Snapshot{Server: f.Server}
-	if snapshot.Server.CanPause {
-		if snapshot.Server.CanPause, err = s.mayPauseIn(ctx, database); err != nil {
-			return snapshot, err
-		}
-	}
+func (s *server) Snapshot(ctx context.Context, database string, also []warehouse.Name) (snapshot warehouse.Snapshot, err error) {
 	for range snapshotAttempts {
-		databases, err := s.databases(ctx)
+		var databases []string
+		var before map[warehouse.Name]string
+		var columns map[warehouse.Name][]warehouse.Column
+		err = atOnce(
+			func() (err error) { snapshot.Server, err = s.serverFor(ctx, database); return err },
+			func() (err error) { databases, err = s.databases(ctx); return err },
+			func() (err error) { before, err = s.versions(ctx, scope(database, also, "name")); return err },
+		)
+		if err == nil {
+			err = atOnce(
+				func() (err error) {
+					snapshot.Relations, err = s.relations(ctx, databases, scope(database, also, "name"))
+					return err
+				},
+				func() (err error) { columns, err = s.columns(ctx, scope(database, also, "table")); return err },
+			)
+		}
 		if err != nil {
 			return snapshot, err
 		}
 		snapshot.DatabaseExists = slices.Contains(databases, database)
-		before, err := s.versions(ctx, scope(database, also, "name"))
-		if err != nil {
-			return snapshot, err
-		}
-		if snapshot.Relations, err = s.relations(ctx, databases, scope(database, also, "name")); err != nil {
-			return snapshot, err
-		}
-		if err := s.addColumns(ctx, snapshot.Relations, scope(database, also, "table")); err != nil {
-			return snapshot, err
+		for i := range snapshot.Relations {
+			snapshot.Relations[i].Columns = columns[snapshot.Relations[i].Name]
 		}
 		after, err := s.versions(ctx, scope(database, also, "name"))
 		if err != nil || maps.Equal(before, after) {
@@ -170,7 +169,7 @@ func kindOf(engine string) warehouse.Kind {
 	}
 }
 
-func (s *server) addColumns(ctx context.Context, relations []warehouse.Relation, scope string) error {
+func (s *server) columns(ctx context.Context, scope string) (map[warehouse.Name][]warehouse.Column, error) {
 	sql := "SELECT database, table, name, type, compression_codec, comment, default_kind IN ('MATERIALIZED', 'ALIAS') ? true : false " +
 		"FROM system.columns WHERE " + scope + " AND default_kind != 'EPHEMERAL' ORDER BY database, table, position"
 	columns := make(map[warehouse.Name][]warehouse.Column)
@@ -182,8 +181,5 @@ func (s *server) addColumns(ctx context.Context, relations []warehouse.Relation,
 		columns[table] = append(columns[table], c)
 		return err
 	})
-	for i := range relations {
-		relations[i].Columns = columns[relations[i].Name]
-	}
-	return err
+	return columns, err
 }

@@ -28,11 +28,12 @@ const routedAfter = 2 * time.Second
 // drain waits out the two kinds of insert: queries, which system.processes lists
 // before they choose their views, and Kafka cycles, which it never lists.
 func (s *server) drain(ctx context.Context, tables []warehouse.Name, until milestone) error {
-	inserts, err := s.runningInserts(ctx)
-	if err != nil {
-		return err
-	}
-	consumers, err := s.consumers(ctx)
+	var inserts []insert
+	var consumers []consumer
+	err := atOnce(
+		func() (err error) { inserts, err = s.runningInserts(ctx); return err },
+		func() (err error) { consumers, err = s.consumers(ctx); return err },
+	)
 	if err != nil || len(inserts)+len(consumers) == 0 {
 		return err
 	}

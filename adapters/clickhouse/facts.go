@@ -28,25 +28,28 @@ func (s *server) know(ctx context.Context) (*facts, error) {
 	}
 	f := &facts{settings: make(map[string]string)}
 	changed := make(map[string]bool)
-	err := s.scan(ctx, statement{sql: "SELECT name, value, changed FROM system.settings"}, func(rows driver.Rows) error {
-		var name, value string
-		var isChanged uint8
-		err := rows.Scan(&name, &value, &isChanged)
-		f.settings[name], changed[name] = value, isChanged == 1
+	var parsesStop uint8
+	var serverMemory, serverDropLimit string
+	err := atOnce(func() error {
+		return s.scan(ctx, statement{sql: "SELECT name, value, changed FROM system.settings"}, func(rows driver.Rows) error {
+			var name, value string
+			var isChanged uint8
+			err := rows.Scan(&name, &value, &isChanged)
+			f.settings[name], changed[name] = value, isChanged == 1
+			return err
+		})
+	}, func() error {
+		const sql = "SELECT version(), formatQueryOrNull('SYSTEM STOP a.b') IS NOT NULL, groupArray(name) FROM system.table_engines"
+		return s.scanOne(ctx, sql, &f.Version, &parsesStop, &f.engines)
+	}, func() error {
+		err := s.scanOne(ctx, "SELECT anyIf(value, name = 'max_server_memory_usage'), anyIf(value, name = 'max_table_size_to_drop') "+
+			"FROM system.server_settings", &serverMemory, &serverDropLimit)
+		if fault.CodeOf(err) == fault.Denied {
+			return nil // without the grant, the user's own limits are all that is known
+		}
 		return err
 	})
 	if err != nil {
-		return nil, err
-	}
-	var parsesStop uint8
-	const sql = "SELECT version(), formatQueryOrNull('SYSTEM STOP a.b') IS NOT NULL, groupArray(name) FROM system.table_engines"
-	if err := s.scanOne(ctx, sql, &f.Version, &parsesStop, &f.engines); err != nil {
-		return nil, err
-	}
-	var serverMemory, serverDropLimit string
-	err = s.scanOne(ctx, "SELECT anyIf(value, name = 'max_server_memory_usage'), anyIf(value, name = 'max_table_size_to_drop') "+
-		"FROM system.server_settings", &serverMemory, &serverDropLimit)
-	if err != nil && fault.CodeOf(err) != fault.Denied { // without the grant, the user's own limits are all that is known
 		return nil, err
 	}
 
@@ -97,9 +100,17 @@ func (f *facts) typeSettings() []warehouse.Setting {
 	})
 }
 
-// mayPauseIn reports whether this user has the grant to stop consumers of a database.
-func (s *server) mayPauseIn(ctx context.Context, database string) (bool, error) {
-	var granted uint8
-	err := s.scanOne(ctx, "CHECK GRANT SYSTEM STREAMING ENGINES ON "+identifier(database)+".*", &granted)
-	return granted == 1, err
+// serverFor adds to the facts whether this user has the grant to stop the consumers of a database.
+func (s *server) serverFor(ctx context.Context, database string) (warehouse.Server, error) {
+	f, err := s.know(ctx)
+	if err != nil {
+		return warehouse.Server{}, err
+	}
+	server := f.Server
+	if server.CanPause {
+		var granted uint8
+		err = s.scanOne(ctx, "CHECK GRANT SYSTEM STREAMING ENGINES ON "+identifier(database)+".*", &granted)
+		server.CanPause = granted == 1
+	}
+	return server, err
 }

@@ -1,8 +1,10 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -176,6 +178,17 @@ func (s *server) Halt(ctx context.Context, owner string) error {
 		}
 		return false, s.exec(ctx, statement{sql: "KILL QUERY WHERE " + owned + " SYNC"})
 	})
+}
+
+// atOnce runs independent reads side by side, and returns the first one's error.
+func atOnce(reads ...func() error) error {
+	errs := make([]error, len(reads))
+	var group sync.WaitGroup
+	for i, read := range reads {
+		group.Go(func() { errs[i] = read() })
+	}
+	group.Wait()
+	return cmp.Or(errs...)
 }
 
 // poll calls done until it reports true or fails. The pauses grow, so a short

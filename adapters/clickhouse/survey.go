@@ -25,11 +25,15 @@ func (s *server) Survey(ctx context.Context, in warehouse.Input, since time.Time
 func (s *server) Divide(ctx context.Context, b warehouse.Boundary, since time.Time, sliceRows int64) (warehouse.History, error) {
 	in := input(b.Input)
 	rows := " FROM (" + boundary(b).history(in.lineageNames(), nil, warehouse.Name{}) + ") AS " + rowAlias
-	history, err := s.survey(ctx, in, rows, since, in.mayRepeat())
-	if err != nil {
-		return history, err
-	}
-	if err := s.scanOne(ctx, "SELECT (count() = 0)::Bool FROM "+boundary(b).seen().String(), &history.Quiet); err != nil {
+	var history warehouse.History
+	var quiet bool
+	err := atOnce(
+		func() (err error) { history, err = s.survey(ctx, in, rows, since, in.mayRepeat()); return err },
+		func() error {
+			return s.scanOne(ctx, "SELECT (count() = 0)::Bool FROM "+boundary(b).seen().String(), &quiet)
+		},
+	)
+	if history.Quiet = quiet; err != nil {
 		return history, err
 	}
 	var total int64

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/store"
@@ -94,12 +95,17 @@ func (d Directory) List(ctx context.Context) ([]Account, error) {
 	return listed, err
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+\\$-]{0,127}$`)
+// The length is not in the pattern, which would take milliseconds to compile at each start.
+var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+\\$-]*$`)
+
+func isValidName(name string) bool {
+	return utf8.RuneCountInString(name) <= 128 && namePattern.MatchString(name)
+}
 
 // Add makes an active account. With an empty password it serves only the
 // command line and a proxy.
 func (d Directory) Add(ctx context.Context, name string, role store.Role, password string) (Account, error) {
-	if !validName.MatchString(name) {
+	if !isValidName(name) {
 		return Account{}, fault.New(fault.Invalid, "%q cannot name an account: use up to 128 letters, digits and _ . @ + -", name)
 	}
 	account := store.Account{Name: name, Role: role, Active: true, CreatedAt: d.Now().UTC()}

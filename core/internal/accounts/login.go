@@ -75,7 +75,7 @@ func (d Directory) authenticate(ctx context.Context, name, password, address str
 		return store.Account{}, err
 	}
 	var account store.Account
-	if validName.MatchString(name) {
+	if isValidName(name) {
 		if account, err = d.Store.Account(ctx, name); err != nil && fault.CodeOf(err) != fault.NotFound {
 			return store.Account{}, err
 		}

@@ -109,6 +109,15 @@ func (d *draft) checkInputs(ctx context.Context) error {
 
 // checkDefinitions checks the closure itself, and what is in its way.
 func (d *draft) checkDefinitions(ctx context.Context) error {
+	// Describing mostly waits for answers, so the sources are measured meanwhile. A failure shows when they are asked for again.
+	var measuring sync.WaitGroup
+	defer measuring.Wait()
+	for _, node := range d.closure.Sources {
+		drives := slices.ContainsFunc(node.Outputs, func(m *graph.Node) bool { return m.Driver == node && d.closure.Has(m) })
+		if table := d.live.Relation(node.Relation); drives && table != nil && table.Rows > 0 {
+			measuring.Go(func() { _, _ = d.measure(ctx, InputOf(node, table.Columns), d.request.StartTime) })
+		}
+	}
 	if err := d.describe(ctx); err != nil {
 		return err
 	}
