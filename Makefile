@@ -56,7 +56,7 @@ chromium:
 	@command -v chromium >/dev/null || command -v google-chrome >/dev/null || \
 	  { $(APT_INSTALL) chromium fonts-dejavu-core; } || { echo "The tests need chromium or google-chrome on PATH." >&2; exit 1; }
 
-soak: build ## Rebuild and ingest under live traffic and random kills, and try each installation (about fifteen minutes)
+soak: build ## Rebuild and ingest under live traffic and random kills, and try each installation (about ten minutes)
 	bin/stb-engine fetch
 	STB_TEST_BIN="$(BIN)" go test -count=1 -v -timeout 1h -tags soak -run TestSoak ./adapters/internal/e2e
 

@@ -10,7 +10,7 @@ import (
 	"github.com/streambuild/stb/adapters/internal/testbed"
 )
 
-var rounds = flag.Int("rounds", 3, "how often each contender runs")
+var rounds = flag.Int("rounds", 5, "how often each contender runs")
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
