@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // stateFormat is the version of a stored cursor.
@@ -29,9 +30,16 @@ type cursor struct {
 	Tail     uint64 `json:"tail"`
 
 	partition int32
-	next      int64 // the offset of its next record
-	seen      entry // the file when it was last read to its end
-	gone      bool  // its file has been looked for in vain
+	next      int64     // the offset of its next record
+	seen      entry     // the file when it was last read to its end
+	gone      bool      // its file has been looked for in vain
+	truncated bool      // whatever is at Path now is new, however it begins
+	renamed   time.Time // when this reading noticed
+}
+
+// isFinal reports whether the cursor's file has been rotated, and then left alone.
+func (c *cursor) isFinal(e entry) bool {
+	return !c.renamed.IsZero() && min(time.Since(c.renamed), time.Since(time.Unix(0, e.modified))) > rotationTime
 }
 
 // entry is a file as a listing shows it. Equal entries have equal content.
@@ -125,6 +133,9 @@ func (t *text) seal(c *cursor) { c.Head, c.Tail = checksum(t.head), checksum(t.t
 
 // owns reports whether a file has the content that the cursor has passed.
 func (c *cursor) owns(e entry) bool {
+	if c.truncated && e.path == c.Path {
+		return false
+	}
 	if e == c.seen {
 		return true
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -61,11 +62,13 @@ func gzipped(text string) string {
 	return packed.String()
 }
 
+func byPartition(a, b source.Bookmark) int { return int(a.Partition - b.Partition) }
+
 // read starts afresh from the bookmarks, and calls after with all messages so far.
 func (f *folder) read(ctx context.Context, once bool, after func([]string)) (messages []string, err error) {
 	files, err := file.Plugin{}.Configure(ctx, f.config)
 	f.must(err)
-	err = files.Read(ctx, source.ReadRequest{Once: once, From: slices.Collect(maps.Values(f.bookmarks))}, func(batch source.Batch) error {
+	err = files.Read(ctx, source.ReadRequest{Once: once, From: slices.SortedFunc(maps.Values(f.bookmarks), byPartition)}, func(batch source.Batch) error {
 		for _, r := range batch.Records {
 			messages = append(messages, string(r.Value))
 			f.bookmarks[r.Partition] = source.Bookmark{Partition: r.Partition, Next: r.Offset + 1, State: batch.States[r.Partition]}
@@ -147,6 +150,48 @@ func TestAnUnendedLineWaitsWhileFollowing(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || !slices.Equal(got, []string{"a", "half"}) {
 		t.Errorf("got %q and %v, want the line whole", got, err)
 	}
+}
+
+func TestFilesThatOnlyLookRelatedAreEachRead(t *testing.T) {
+	f := newFolder(t, "*")
+	f.write("x.log.gz", gzipped("old\n"))
+	f.write("x.log", "new\n")
+	f.write("y.log", "both\n")
+	f.write("y.log.gz", gzipped("both\n"))
+	f.yields("new", "old", "both")
+
+	f.write("tuesday", "new\nnewer\n")
+	f.must(os.Remove(f.path("x.log")))
+	f.yields("new", "newer")
+}
+
+// follow takes each step when one more batch has come, and ends at the batch after the last.
+func (f *folder) follow(steps ...func()) []string {
+	ctx, cancel := context.WithTimeout(f.t.Context(), time.Minute)
+	defer cancel()
+	steps = append(steps, cancel)
+	got, _ := f.read(ctx, false, func([]string) { steps[0](); steps = steps[1:] }) // it ends by cancellation
+	return got
+}
+
+func TestWhileFollowing(t *testing.T) {
+	t.Run("a rotated file's unended line lands", func(t *testing.T) {
+		f := newFolder(t, "log")
+		f.write("log", "a\nb")
+		got := f.follow(func() { f.must(os.Rename(f.path("log"), f.path("log.1"))) })
+		if !slices.Equal(got, []string{"a", "b"}) {
+			t.Errorf("got %q", got)
+		}
+	})
+	t.Run("an emptied file may begin as before", func(t *testing.T) {
+		f := newFolder(t, "*")
+		f.write("log", "a\n")
+		got := f.follow(func() { f.write("log", ""); f.write("other", "b\n") }, func() { f.append("log", "a\nc\n") })
+		if !slices.Equal(got, []string{"a", "b", "a", "c"}) {
+			t.Errorf("got %q", got)
+		}
+		f.yields()
+	})
 }
 
 func TestABadLineIsNamedAndNothingIsSkipped(t *testing.T) {

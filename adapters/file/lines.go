@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"time"
 	"unicode/utf8"
 
 	"github.com/streambuild/stb/ports/fault"
@@ -29,6 +30,9 @@ func (r *reading) readFile(e entry, c *cursor) error {
 		return r.explain(e, err)
 	}
 	defer func() { _ = t.file.Close() }() // it was only read
+	if c.Path != "" && c.Path != e.path {
+		c.renamed, c.truncated = time.Now(), false
+	}
 	c.Path, c.Inode = e.path, e.inode
 	for {
 		from := c.Position
@@ -68,7 +72,7 @@ func (r *reading) readBatch(e entry, t *text, c *cursor) (records []source.Recor
 	for limit := c.Position + batchBytes; c.Position < limit; {
 		line, err := t.line()
 		// A last line without its ending may still be being written, unless the file is final.
-		isLast := errors.Is(err, io.EOF) && len(line) > 0 && (r.once || e.isCompressed())
+		isLast := errors.Is(err, io.EOF) && len(line) > 0 && (r.once || e.isCompressed() || c.isFinal(e))
 		if len(line) > maxLineBytes {
 			return records, fault.New(fault.Invalid, "%s:%d: the line is longer than %d MiB, which is the limit for a message. Nothing from there on has landed",
 				e.path, c.Lines+1, maxLineBytes>>20)

@@ -3,7 +3,6 @@ package file
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,9 +14,9 @@ import (
 
 const (
 	pollInterval = 200 * time.Millisecond
-	// copyGrace is how long a copy of a known file waits before it counts as a
-	// file of its own. A rotation by copying truncates the original within it.
-	copyGrace = 2 * time.Second
+	// rotationTime is how long a rotation may take. Within it the original of a copy
+	// is truncated, and the writer of a renamed file lets go of it.
+	rotationTime = 2 * time.Second
 )
 
 // reading is one Read.
@@ -44,7 +43,7 @@ func (f *files) Read(ctx context.Context, request source.ReadRequest, emit func(
 		r.cursors = append(r.cursors, c)
 	}
 	if len(r.list()) == 0 {
-		if err := emit(source.Batch{Notice: "no file matches " + strings.Join(f.patterns, ", ")}); err != nil {
+		if err := emit(source.Batch{Notice: "no file with any content matches " + strings.Join(f.patterns, ", ")}); err != nil {
 			return err
 		}
 	}
@@ -70,10 +69,10 @@ func (r *reading) list() []entry {
 	slices.Sort(paths)
 	var entries []entry
 	for _, path := range slices.Compact(slices.Clone(paths)) {
-		_, hasPlain := slices.BinarySearch(paths, strings.TrimSuffix(path, ".gz"))
 		e, ok := entryAt(path)
+		_, hasPlain := slices.BinarySearch(paths, strings.TrimSuffix(path, ".gz"))
 		isLink := slices.ContainsFunc(entries, func(other entry) bool { return other.inode == e.inode && other.modified == e.modified })
-		if ok && e.size > 0 && !isLink && (!e.isCompressed() || !hasPlain) {
+		if ok && e.size > 0 && !isLink && (!e.isCompressed() || !hasPlain || !e.packsItsNamesake()) {
 			entries = append(entries, e)
 		}
 	}
@@ -84,7 +83,7 @@ func (r *reading) list() []entry {
 func (r *reading) pass() error {
 	found, fresh := r.match(r.list())
 	for _, c := range r.cursors {
-		if e, ok := found[c]; ok && e != c.seen {
+		if e, ok := found[c]; ok && (e != c.seen || c.isFinal(e) && !e.isCompressed() && c.Position < e.size) {
 			if err := r.readFile(e, c); err != nil {
 				return err
 			}
@@ -103,62 +102,4 @@ func (r *reading) pass() error {
 		}
 	}
 	return nil
-}
-
-// match pairs cursors with files, and returns the files that are left. Two files
-// may begin alike, so the likelier pairs are tried first.
-func (r *reading) match(entries []entry) (map[*cursor]entry, []entry) {
-	found := make(map[*cursor]entry)
-	for _, likely := range []func(*cursor, entry) bool{
-		func(c *cursor, e entry) bool { return c.Inode == e.inode },
-		func(c *cursor, e entry) bool { return c.Path == e.path },
-		func(*cursor, entry) bool { return true },
-	} {
-		for _, c := range r.cursors {
-			if _, done := found[c]; done {
-				continue
-			}
-			if i := slices.IndexFunc(entries, func(e entry) bool { return likely(c, e) && c.owns(e) }); i >= 0 {
-				found[c] = entries[i]
-				entries = slices.Delete(entries, i, i+1)
-			}
-		}
-	}
-	for _, c := range r.cursors {
-		if _, done := found[c]; !done && !c.gone {
-			e, ok := c.rotated()
-			for _, taken := range found {
-				ok = ok && taken.path != e.path
-			}
-			if c.gone = !ok; ok {
-				found[c] = e
-			}
-		}
-	}
-	return found, entries
-}
-
-// rotated looks beside a cursor's file for what became of it, since its last
-// lines count even if its new name matches no pattern.
-func (c *cursor) rotated() (entry, bool) {
-	dir, name := filepath.Split(c.Path)
-	stem, _, _ := strings.Cut(name, ".")
-	siblings, _ := os.ReadDir(dir) // a folder that has gone holds nothing
-	for _, sibling := range siblings {
-		e, ok := entryAt(filepath.Join(dir, sibling.Name()))
-		if ok && (e.inode == c.Inode || strings.HasPrefix(sibling.Name(), stem)) && c.owns(e) {
-			return e, true
-		}
-	}
-	return entry{}, false
-}
-
-func (r *reading) isRecentCopy(e entry) bool {
-	if !slices.ContainsFunc(r.cursors, func(c *cursor) bool { return c.owns(e) }) {
-		return false
-	}
-	if r.copies[e.path].IsZero() {
-		r.copies[e.path] = time.Now()
-	}
-	return time.Since(r.copies[e.path]) < copyGrace
 }
