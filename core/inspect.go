@@ -12,11 +12,12 @@ import (
 
 // Graph is a project's lineage.
 type Graph struct {
-	Project  string `json:"project"`
-	Target   string `json:"target"`
-	Database string `json:"database"`
-	Nodes    []Node `json:"nodes"` // each after its inputs
-	Edges    []Edge `json:"edges"`
+	Project  string   `json:"project"`
+	Target   string   `json:"target"`
+	Database string   `json:"database"`
+	Nodes    []Node   `json:"nodes"` // each after its inputs
+	Edges    []Edge   `json:"edges"`
+	Audits   []string `json:"audits"`
 }
 
 // Node is a source, a model or a view.
@@ -51,7 +52,10 @@ func (s *Session) Graph(ctx context.Context) (*Graph, error) {
 		return nil, err
 	}
 	project := s.graph.Project
-	g := &Graph{Project: project.Name, Target: project.Target.Name, Database: project.Target.Database, Nodes: []Node{}, Edges: []Edge{}}
+	g := &Graph{Project: project.Name, Target: project.Target.Name, Database: project.Target.Database, Nodes: []Node{}, Edges: []Edge{}, Audits: []string{}}
+	for _, a := range project.Audits {
+		g.Audits = append(g.Audits, a.Name)
+	}
 	for _, n := range s.graph.Nodes {
 		g.Nodes = append(g.Nodes, nodeOf(n))
 		for _, input := range n.Inputs {

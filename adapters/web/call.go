@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -91,6 +92,9 @@ type input interface{ read(url.Values) }
 
 func (c *call) decode(into input) (err error) {
 	if c.isAPI() {
+		if c.URL.RawQuery != "" { // a selection that was ignored would rebuild everything
+			return refusal{http.StatusBadRequest, "a POST takes its arguments as JSON in the body, not in the query string"}
+		}
 		decoder := json.NewDecoder(c.Body)
 		decoder.DisallowUnknownFields()
 		if err = decoder.Decode(into); errors.Is(err, io.EOF) {
@@ -101,6 +105,9 @@ func (c *call) decode(into input) (err error) {
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return refusal{http.StatusRequestEntityTooLarge, "a request may have at most 64 KiB"}
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return refusal{http.StatusBadRequest, fmt.Sprintf("the field %q cannot be a JSON %s", wrong.Field, wrong.Value)}
 	}
 	if err != nil {
 		return refusal{http.StatusBadRequest, "the request cannot be read: " + err.Error()}

@@ -39,10 +39,11 @@ type overview struct {
 	// Problem says why there is no status.
 	Problem *failure `json:"status_error,omitempty"`
 
-	Warnings  schema.Diagnostics `json:"-"`
-	Pipelines []string           `json:"-"`
-	Pipeline  string             `json:"-"` // the only one that is drawn, if set
-	Drawing   drawing            `json:"-"`
+	Warnings      schema.Diagnostics `json:"-"`
+	FailingAudits []*core.LastAudit  `json:"-"`
+	Pipelines     []string           `json:"-"`
+	Pipeline      string             `json:"-"` // the only one that is drawn, if set
+	Drawing       drawing            `json:"-"`
 }
 
 func showGraph(c *call) (reply, error) {
@@ -57,6 +58,15 @@ func showGraph(c *call) (reply, error) {
 	page := overview{Graph: graph, Warnings: diagnostics.Redacted(c.Redact), Pipelines: pipelinesOf(graph), Pipeline: c.URL.Query().Get("pipeline")}
 	page.Status, err = c.status()
 	page.Problem = c.failureOf(err)
+	if len(graph.Audits) > 0 && !c.isAPI() {
+		runs, _ := c.session().Runs(c.Context(), core.RecentRuns) // the page of runs says why there are none
+		last := core.LastAudits(runs)
+		for _, name := range graph.Audits {
+			if result := last[name]; result != nil && result.Status != core.AuditPassed {
+				page.FailingAudits = append(page.FailingAudits, result)
+			}
+		}
+	}
 	page.Drawing = draw(graph, page.Status, page.Pipeline)
 	return reply{page: "graph", title: "Lineage", data: page, refresh: statusRefresh}, nil
 }

@@ -65,6 +65,16 @@ func TestPagesFollowTheFiles(t *testing.T) {
 	server.want(http.StatusConflict, "POST /api/v1/apply", `{"fingerprint": "`+seen.Fingerprint+`"}`, "changed after the plan")
 }
 
+func TestAMisplacedSelectionRebuildsNothing(t *testing.T) {
+	s := newSite(t)
+	server, before := s.serve(Config{Auth: AuthNone}), s.changes()
+	server.want(http.StatusBadRequest, "POST /api/v1/apply?select=top", "", "in the body")
+	server.want(http.StatusBadRequest, "POST /api/v1/apply", `{"select": "top"}`, "cannot be a JSON string")
+	if s.changes() != before {
+		t.Error("something was changed")
+	}
+}
+
 func TestTheGraphIsDrawnWithoutAWarehouse(t *testing.T) {
 	s := newSite(t)
 	s.Intercept(func(call memory.Call) memory.Failure {
@@ -131,6 +141,7 @@ func TestAScheduledAuditRunsOnceAPeriodAndNotDuringARebuild(t *testing.T) {
 	}
 	server := s.serve(Config{Auth: AuthNone})
 	server.await("GET /metrics", `stb_audit_violations{audit="hourly"} 3`)
+	server.want(http.StatusOK, "GET /", "", "hourly</a> last ran", "3 violations")
 	if got := runs(); got != 1 {
 		t.Errorf("it has run %d times in its first period", got)
 	}
