@@ -57,6 +57,7 @@ func TestAStrangersDependantBlocksTheRebuild(t *testing.T) {
 	outside := warehouse.Name{Database: "finance", Name: "mirror"}
 	for way, dependant := range map[string]warehouse.Relation{
 		"DROP VIEW finance.mirror":       {Name: outside, Kind: warehouse.KindMaterializedView, Trigger: named("tbl__revenue")},
+		"Remove that default":            {Name: outside, Reads: []warehouse.Name{named("tbl__revenue")}},
 		"DROP DICTIONARY finance.mirror": {Name: outside, Kind: warehouse.KindDictionary, Reads: []warehouse.Name{named("tbl__revenue")}},
 	} {
 		s := builtShop(t)

@@ -58,7 +58,8 @@ func TestAStrangersTableIsReplacedOnlyIfItMatchesOrIsTakenOver(t *testing.T) {
 	s := newShop(t)
 	s.Add(warehouse.Relation{Name: named("tbl__paid"), Columns: []warehouse.Column{messageOnly}})
 	s.refuses(everything, "foreign-relation", "--take-over tbl__paid")
-	s.apply(core.Request{TakeOver: []string{"tbl__paid"}})
+	s.refuses(core.Request{TakeOver: []string{"paid"}}, "foreign-relation")
+	finds(t, s.apply(core.Request{TakeOver: []string{"tbl__paid", "tbl__payd"}}).Warnings, "foreign-relation", "tbl__payd names nothing")
 	s.holds("tbl__paid", allPayments...)
 
 	table := s.relation("tbl__paid")

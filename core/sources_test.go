@@ -76,3 +76,19 @@ func TestAnUnknownTopicIsRefusedAndAnUnreachableBrokerWarns(t *testing.T) {
 	s.fail(func(call memory.Call) bool { return call.Port == plugin.KindSource && call.Method == "Check" }, memory.Before)
 	finds(t, s.apply(everything).Warnings, "source-failed", "could not be checked")
 }
+
+func TestTwoConsumersNeverShareAGroup(t *testing.T) {
+	const group = `consumer_group = "g"`
+	s := newSite(t)
+	s.CreateTopic("orders", 2)
+	s.write("sources", kafka("old", "orders", group), kafka("twin", "orders", group))
+	s.pipeline("p", model("a", from("source.old")), model("b", from("source.twin")))
+	s.refuses(everything, "shared-group", `source "old"`, `source "twin"`)
+
+	s.apply(selecting("a"))
+	s.write("sources", kafka("renamed", "orders", group))
+	s.pipeline("p", model("a", from("source.renamed")))
+	s.refuses(everything, "shared-group", "DROP TABLE shop.kafka__old")
+	s.execute(warehouse.Drop{Name: named("kafka__old")})
+	s.apply(everything)
+}

@@ -67,6 +67,12 @@ func TestStatusNamesWhatIsUnhealthyUntilItIsRebuilt(t *testing.T) {
 	}
 }
 
+func TestLayoutAndCommentsAreNoDrift(t *testing.T) {
+	s := builtShop(t)
+	s.pipeline("billing", model("paid", "SELECT\n  * -- all of them\nFROM ${source.payments};"))
+	same(t, "ailments", ailments(s.status()), nil)
+}
+
 func TestStatusOfAnEmptyTargetChangesNothing(t *testing.T) {
 	s := newShop(t)
 	before := s.snapshot()

@@ -178,8 +178,15 @@ func leadingExpression(sql string, ends ...string) string {
 
 func (s *server) checkEngine(ctx context.Context, name string) error {
 	f, err := s.know(ctx)
-	if err != nil || slices.Contains(f.engines, name) {
+	switch {
+	case err != nil:
 		return err
+	case slices.Contains([]string{"Merge", "View", "MaterializedView", "Dictionary", "GenerateRandom"}, name):
+		return fault.New(fault.Rejected, "a %s table takes no inserts. Use a MergeTree engine, or declare a view", name).At("engine")
+	case slices.Contains(f.engines, name) && strings.HasPrefix(name, "Replicated"):
+		return s.checkKeeper(ctx, name)
+	case slices.Contains(f.engines, name):
+		return nil
 	}
 	var nearest string
 	sql := "SELECT name FROM system.table_engines ORDER BY editDistance(lower(name), lower(" + literal(name) + ")), name LIMIT 1"
@@ -187,4 +194,17 @@ func (s *server) checkEngine(ctx context.Context, name string) error {
 		return err
 	}
 	return fault.New(fault.Rejected, "unknown table engine %s. Did you mean %q?", name, nearest).At("engine")
+}
+
+// checkKeeper makes up for the rehearsal, which tries a replicated table with the plain engine.
+func (s *server) checkKeeper(ctx context.Context, engine string) error {
+	var configured uint8
+	switch err := s.scanOne(ctx, "EXISTS TABLE system.zookeeper", &configured); {
+	case fault.CodeOf(err) == fault.Denied:
+		return nil
+	case err == nil && configured == 0:
+		return fault.New(fault.Rejected, "%s needs Keeper, and this server has none. Use %s on this target", engine, warehouse.Unreplicated(engine)).At("engine")
+	default:
+		return err
+	}
 }

@@ -64,8 +64,8 @@ func (b shelf) create() []string {
 func (s *server) findShelf(ctx context.Context, landing warehouse.Name) (shelf, error) {
 	b := shelf{landing: landing}
 	var views []string
-	err := s.scanOne(ctx, "SELECT toString(uuid), dependencies_table, now64(3, 'UTC') FROM system.tables WHERE database = "+
-		literal(landing.Database)+" AND name = "+literal(landing.Name), &b.generation, &views, &b.now)
+	err := s.scanOne(ctx, "SELECT toString(uuid), dependencies_table, now64(3, 'UTC') FROM system.tables WHERE "+isNamed(landing),
+		&b.generation, &views, &b.now)
 	if err == nil && b.generation == "" {
 		err = fault.New(fault.NotFound, "the landing table %s does not exist; run `stb apply` first", landing)
 	}
@@ -96,6 +96,10 @@ func (s *server) Bookmarks(ctx context.Context, landing warehouse.Name) ([]wareh
 	if err := s.exec(ctx, statement{sql: b.catchUp()}); err != nil {
 		return nil, err
 	}
+	return s.readBookmarks(ctx, b)
+}
+
+func (s *server) readBookmarks(ctx context.Context, b shelf) ([]warehouse.Bookmark, error) {
 	bookmarks, err := s.readOffsets(ctx, b)
 	if err != nil {
 		return nil, err

@@ -105,12 +105,12 @@ func (b boundary) history(names, conditions []string, root warehouse.Name) strin
 	in := b.input()
 	inTail := slices.Clone(conditions)
 	if !root.IsZero() && in.Lineage.Offset != "" {
-		inTail = append(inTail, in.fingerprint()+" NOT IN "+b.recorded("fingerprint", stageSealed))
+		inTail = append(inTail, b.notAmong(b.recorded("fingerprint", stageSealed)))
 		if slices.Contains(b.Traced, root) {
 			// An id that a client used again after the seal proves nothing about its first use.
-			inTail = append(inTail, in.fingerprint()+" NOT IN "+b.recorded("fingerprint", stageOpened,
+			inTail = append(inTail, b.notAmong(b.recorded("fingerprint", stageOpened,
 				"_seen.insert_id IN "+b.recorded("insert_id", root.String()),
-				"_seen.insert_id NOT IN "+b.recorded("insert_id", stageSealed)))
+				"_seen.insert_id NOT IN "+b.recorded("insert_id", stageSealed))))
 		}
 	}
 	selection := "SELECT " + selectList(names)
@@ -119,6 +119,17 @@ func (b boundary) history(names, conditions []string, root warehouse.Name) strin
 	}
 	return selection + from(in.Table) + where(append([]string{in.settled(b.Cut)}, conditions...)...) +
 		"\nUNION ALL\n" + selection + from(b.tail()) + where(inTail...)
+}
+
+// notAmong is false only of a row that is known to be one of those recorded.
+// A row without an offset may merely look like one.
+func (b boundary) notAmong(fingerprints string) string {
+	in := b.input()
+	condition := in.fingerprint() + " NOT IN " + fingerprints
+	if in.isNullable(in.Lineage.Offset) {
+		return "(" + in.offset() + " IS NULL OR " + condition + ")"
+	}
+	return condition
 }
 
 // CountSettled implements warehouse.Historian.
@@ -144,7 +155,11 @@ func (b boundary) uncertain() string {
 			"(_seen.insert_id IN %s OR (SELECT count() FROM %s WHERE startsWith(insert_id, 'cycle ') AND insert_id NOT IN %s) > 0)",
 			b.recorded("insert_id", stageSealed), b.seen(), b.recorded("insert_id", stageOpened)))
 	}
-	return fmt.Sprintf("SELECT toInt64(count() + assumeNotNull((SELECT count() FROM %s)))%s WHERE %s IN %s",
-		b.recorded("fingerprint", stageOpened, "_seen.settled"),
-		from(b.tail()), b.input().fingerprint(), b.recorded("fingerprint", stageOpened, undecided...))
+	in := b.input()
+	inDoubt := in.fingerprint() + " IN " + b.recorded("fingerprint", stageOpened, undecided...)
+	if in.isNullable(in.Lineage.Offset) {
+		inDoubt += fmt.Sprintf(" OR %s IS NULL AND %s IN %s", in.offset(), in.fingerprint(), b.recorded("fingerprint", stageOpened))
+	}
+	return fmt.Sprintf("SELECT toInt64(count() + assumeNotNull((SELECT count() FROM %s)))%s WHERE %s",
+		b.recorded("fingerprint", stageOpened, "_seen.settled"), from(b.tail()), inDoubt)
 }

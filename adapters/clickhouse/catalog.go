@@ -14,7 +14,7 @@ import (
 
 const (
 	// linked matches the relations that read or write others, or that views run on.
-	linked = "engine IN ('View', 'MaterializedView', 'LiveView', 'WindowView', 'Dictionary', 'Distributed', 'Buffer', 'Merge', 'Alias') " +
+	linked = "engine IN ('View', 'MaterializedView', 'LiveView', 'WindowView', 'Dictionary', 'Distributed', 'Buffer', 'Merge', 'Alias', 'Proxy') " +
 		"OR notEmpty(dependencies_table) OR notEmpty(loading_dependencies_table)"
 	snapshotAttempts = 20
 )

@@ -43,6 +43,8 @@ func (d definition) describe(r *warehouse.Relation, known knownNames) {
 	case warehouse.KindTable:
 		if engine := d.clause("ENGINE"); len(engine) > 1 {
 			reads = engine[1:].callReads(r.Name.Database, known)
+		} else { // a table function
+			reads = d.clause("AS").reads(r.Name.Database, known)
 		}
 	}
 	reads, r.Reads = append(reads, r.Reads...), nil

@@ -2,12 +2,12 @@ package clickhouse
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
@@ -77,24 +77,35 @@ func (s *server) runningInserts(ctx context.Context) ([]insert, error) {
 		var i insert
 		var database, text string
 		err := rows.Scan(&i.id, &i.elapsed, &i.writing, &database, &text)
-		i.table = insertTarget(text, database)
-		inserts = append(inserts, i)
+		code := parseDefinition(text)
+		if i.table = insertTarget(code, database); !isExport(code) {
+			inserts = append(inserts, i)
+		}
 		return err
 	})
 	return inserts, err
 }
 
-// insertTarget reads the table from the start of an INSERT statement.
-func insertTarget(sql, database string) warehouse.Name {
-	code := sqltext.Code(sqltext.Tokenize(sql))
-	at := slices.IndexFunc(code, func(t sqltext.Token) bool { return t.Is("INTO") })
-	if at < 0 {
-		return warehouse.Name{}
-	}
-	rest := code[at+1:]
+// destination returns an INSERT statement from its table or FUNCTION on.
+func destination(insert definition) definition {
+	rest := insert.clause("INTO")
 	if len(rest) > 0 && rest[0].Is("TABLE") {
-		rest = rest[1:]
+		return rest[1:]
 	}
+	return rest
+}
+
+var reachesTables = regexp.MustCompile(`(?i)^(remote|cluster)`)
+
+// isExport reports whether an INSERT writes to a table function that reaches no table of this server.
+func isExport(insert definition) bool {
+	rest := destination(insert)
+	return len(rest) > 2 && rest[0].Is("FUNCTION") && rest[2].Is("(") && !reachesTables.MatchString(rest[1].Value())
+}
+
+// insertTarget reads the table from the start of an INSERT statement.
+func insertTarget(insert definition, database string) warehouse.Name {
+	rest := destination(insert)
 	if name, ok := dottedName(rest); ok {
 		return name
 	}

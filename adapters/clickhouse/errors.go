@@ -111,6 +111,8 @@ func syntaxReason(message string) string {
 		return syntaxError + ": unmatched brackets"
 	case match == nil:
 		return message
+	case strings.HasPrefix(match[2], ";"):
+		return syntaxError + ": there is more than one statement"
 	case match[1] != "" || strings.HasPrefix(match[2], ")"):
 		return syntaxError + ": the query or a bracket ends too soon"
 	}

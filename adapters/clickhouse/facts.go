@@ -2,7 +2,9 @@ package clickhouse
 
 import (
 	"context"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -63,10 +65,15 @@ func (s *server) know(ctx context.Context) (*facts, error) {
 		f.MaxDropBytes = number(f.settings["max_table_size_to_drop"])
 	}
 	f.CanPause = s.mayPause && parsesStop == 1
+	f.ReplayOnly = slices.DeleteFunc(slices.Sorted(maps.Keys(s.settings)), func(name string) bool { return !changesMeaning(name) })
 	s.facts = f
 	s.mute.Store(f.settings["send_profile_events"] == "1" && f.settings["readonly"] != "1")
 	return f, nil
 }
+
+// changesMeaning knows the commonly used settings under which a query gives other rows.
+var changesMeaning = regexp.MustCompile(`^(session_timezone|(join|group_by)_use_nulls|join_default_strictness|transform_null_in|cast_keep_nullable|` +
+	`aggregate_functions_null_for_empty|prefer_column_name_to_alias|date_time_overflow_behavior|cast_string_to_date_time_mode|asterisk_include_\w+)$`).MatchString
 
 var digits = regexp.MustCompile(`\d+`)
 
@@ -97,6 +104,7 @@ func (f *facts) typeSettings() []warehouse.Setting {
 	return f.needed([]warehouse.Setting{
 		{Name: "allow_suspicious_low_cardinality_types", Value: "1"},
 		{Name: "allow_suspicious_fixed_string_types", Value: "1"},
+		{Name: "flatten_nested", Value: "0"},
 	})
 }
 

@@ -42,11 +42,17 @@ func (in input) names(keep func(warehouse.Column) bool) []string {
 
 func (in input) allNames() []string { return warehouse.ColumnNames(in.Columns) }
 
-// visibleTo leaves out the computed columns that a query does not name, as its `*` would.
+func (in input) isComputed(name string) bool {
+	return slices.ContainsFunc(in.Columns, func(c warehouse.Column) bool { return c.Name == name && c.Computed })
+}
+
+// visibleTo leaves out the computed columns that a query cannot mean, as its `*` would.
 func (in input) visibleTo(query sqltext.Query) []string {
 	code := sqltext.Code(query.Tokens())
 	return in.names(func(c warehouse.Column) bool {
-		return !c.Computed || slices.ContainsFunc(code, func(t sqltext.Token) bool { return t.IsIdentifier() && t.Value() == c.Name })
+		return !c.Computed || slices.ContainsFunc(code, func(t sqltext.Token) bool {
+			return t.IsIdentifier() && (t.Value() == c.Name || t.Is("COLUMNS") || strings.HasPrefix(t.Text, "asterisk_include_"))
+		})
 	})
 }
 

@@ -87,7 +87,38 @@ func (s *server) Gauge(ctx context.Context, source warehouse.Input, window time.
 			return gauge, err
 		}
 	}
-	return gauge, s.addArrivals(ctx, in, window, &gauge)
+	if err := s.addArrivals(ctx, in, window, &gauge); err != nil || !in.mayRepeat() || in.Lineage.Arrival == "" {
+		return gauge, err
+	}
+	if gauge.Spoiled, err = s.spoiledFeeds(ctx, in, gauge.Repeats > 0); err != nil {
+		return gauge, err
+	}
+	b, err := s.findShelf(ctx, in.Table)
+	if err == nil && b.tracked {
+		gauge.Bookmarks, err = s.readBookmarks(ctx, b)
+	}
+	return gauge, err
+}
+
+// spoiledFeeds dates a view by its definition's file, which has whole seconds.
+func (s *server) spoiledFeeds(ctx context.Context, in input, hasRepeats bool) (feeds []warehouse.Name, _ error) {
+	spoiled, throws := "0", throwsTable(in.Table.Database)
+	if arrival := in.Lineage.Arrival; hasRepeats {
+		spoiled = fmt.Sprintf("metadata_modification_time + 1 <= (SELECT max(again) FROM (SELECT max(%s) AS again%s WHERE %s GROUP BY %s HAVING count() > 1))",
+			column(arrival), from(in.Table), in.sharesPosition(in.rowsWhere()), in.content(arrival, warehouse.ColumnTimestamp))
+	}
+	switch exists, err := s.findMetadata(ctx, throws); {
+	case err != nil || !exists && !hasRepeats:
+		return nil, err
+	case exists:
+		spoiled += " OR uuid IN (SELECT arrayJoin(views) FROM " + throws.String() + ")"
+	}
+	sql := fmt.Sprintf("SELECT name FROM system.tables WHERE %s AND (%s) ORDER BY name", viewsOn(in.Table), spoiled)
+	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
+		feeds = append(feeds, warehouse.Name{Database: in.Table.Database})
+		return rows.Scan(&feeds[len(feeds)-1].Name)
+	})
+	return feeds, err
 }
 
 func (s *server) addArrivals(ctx context.Context, in input, window time.Duration, gauge *warehouse.Gauge) error {

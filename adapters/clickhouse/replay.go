@@ -10,7 +10,7 @@ import (
 )
 
 // losslessSettings undo every default and profile under which an INSERT SELECT
-// could fail on a long history, or succeed with rows left out.
+// could fail on a long history, leave rows out, or take rows that a view would not.
 func losslessSettings() []warehouse.Setting {
 	return []warehouse.Setting{
 		{Name: "async_insert", Value: "0"},
@@ -21,6 +21,7 @@ func losslessSettings() []warehouse.Setting {
 		{Name: "deduplicate_insert_select", Value: "disable"},
 		{Name: "deduplicate_blocks_in_dependent_materialized_views", Value: "0"},
 		{Name: "materialized_views_ignore_errors", Value: "0"},
+		{Name: "insert_null_as_default", Value: "0"},
 		{Name: "read_overflow_mode", Value: "throw"},
 		{Name: "set_overflow_mode", Value: "throw"},
 		{Name: "join_overflow_mode", Value: "throw"},
@@ -61,8 +62,11 @@ func replaySettings(op warehouse.Replay, f *facts) []warehouse.Setting {
 // are still the input's own, and names the columns that it fills.
 func replay(op warehouse.Replay, f *facts) string {
 	query := substitute(op.Query.Trimmed(), map[warehouse.Name]string{op.Boundary.Input.Table: replayedRows(op)})
-	return fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM %s%s",
-		op.Into, list(op.Columns, identifier), bracketed(query), settingsClause(replaySettings(op, f), nil))
+	columns, selected := list(op.Columns, identifier), "*"
+	if in := input(op.Boundary.Input); slices.ContainsFunc(in.visibleTo(op.Query), in.isComputed) {
+		selected = columns // over a subquery, the query's own `*` takes computed columns too
+	}
+	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s%s", op.Into, columns, selected, bracketed(query), settingsClause(replaySettings(op, f), nil))
 }
 
 func replayedRows(op warehouse.Replay) string {
@@ -97,22 +101,33 @@ func (in input) order() []string {
 // firstLandings keeps one row of each message. Only rows that share their
 // position with another are compared, since that means reading all their columns.
 func firstLandings(in input, rows, positions string) string {
-	position := "(" + in.partition() + ", " + in.offset() + ")"
-	shared := fmt.Sprintf("%s IN (SELECT %s FROM (%s) AS %s GROUP BY %s HAVING count() > 1)", position, position, positions, rowAlias, position)
+	shared := in.sharesPosition(positions)
 	over := func(sql string) string { return "SELECT * FROM (" + sql + ") AS " + rowAlias }
-	content := func(except ...string) string {
-		return position + ", " + hashOf(in.names(func(c warehouse.Column) bool { return !c.Computed && !slices.Contains(except, c.Name) }))
-	}
-
 	repeated := over(rows) + " WHERE " + shared
 	if arrival := in.Lineage.Arrival; arrival == "" {
-		repeated += " LIMIT 1 BY " + content()
+		repeated += " LIMIT 1 BY " + in.content()
 	} else {
 		// A message without a time of its own gets each landing's, which must not tell the landings apart.
 		first := " ORDER BY " + column(arrival) + " LIMIT 1 BY "
 		own := column(warehouse.ColumnTimestamp)
-		repeated = over(repeated+first+content(arrival)) + first + content(arrival, warehouse.ColumnTimestamp) +
+		repeated = over(repeated+first+in.content(arrival)) + first + in.content(arrival, warehouse.ColumnTimestamp) +
 			fmt.Sprintf(", if(%s = %s, NULL, %s)", own, column(arrival), own)
 	}
 	return over(rows) + " WHERE NOT (" + shared + ")\nUNION ALL\n" + over(repeated)
+}
+
+func (in input) position() string { return "(" + in.partition() + ", " + in.offset() + ")" }
+
+// sharesPosition is true of a row whose position several of those rows have. NULL is no position.
+func (in input) sharesPosition(rows string) string {
+	shared := fmt.Sprintf("%s IN (SELECT %[1]s FROM (%s) AS %s GROUP BY %[1]s HAVING count() > 1)", in.position(), rows, rowAlias)
+	if in.isNullable(in.Lineage.Offset) {
+		return in.offset() + " IS NOT NULL AND " + shared
+	}
+	return shared
+}
+
+// content lists expressions on which two rows agree if they differ only in the columns named.
+func (in input) content(except ...string) string {
+	return in.position() + ", " + hashOf(in.names(func(c warehouse.Column) bool { return !slices.Contains(except, c.Name) }))
 }

@@ -27,12 +27,22 @@ func (s *server) recordThrow(ctx context.Context, landing warehouse.Name, failur
 	if feed.IsZero() {
 		return nil
 	}
-	table, inDatabase := throwsTable(landing.Database), "database = "+literal(landing.Database)
+	table := throwsTable(landing.Database)
 	return s.execAll(ctx, statement{},
-		"CREATE TABLE IF NOT EXISTS "+table.String()+" (landing String, at DateTime, message String, views Array(UUID)) ENGINE = MergeTree ORDER BY at "+metadataComment(),
-		fmt.Sprintf("INSERT INTO %s SELECT %s, now(), %s, groupArray(uuid) FROM system.tables WHERE %s AND NOT startsWith(name, %s) AND "+
-			"(name = %s OR name IN (SELECT arrayJoin(dependencies_table) FROM system.tables WHERE %[4]s AND name = %[2]s))",
-			table, literal(landing.Name), literal(exception.Message), inDatabase, literal(warehouse.MetadataPrefix), literal(feed.Name)))
+		"CREATE TABLE IF NOT EXISTS "+table.String()+" (landing String, at DateTime, message String, thrower UUID, views Array(UUID)) "+
+			"ENGINE = MergeTree ORDER BY at "+metadataComment(),
+		fmt.Sprintf("INSERT INTO %s SELECT %s, now(), %s, (SELECT any(uuid) FROM system.tables WHERE %s), groupArray(uuid) FROM system.tables WHERE %s",
+			table, literal(landing.Name), literal(exception.Message), isNamed(feed), viewsOn(landing)))
+}
+
+// isNamed and viewsOn are conditions on system.tables.
+func isNamed(name warehouse.Name) string {
+	return "database = " + literal(name.Database) + " AND name = " + literal(name.Name)
+}
+
+func viewsOn(table warehouse.Name) string {
+	return fmt.Sprintf("database = %s AND NOT startsWith(name, %s) AND name IN (SELECT arrayJoin(dependencies_table) FROM system.tables WHERE %s)",
+		literal(table.Database), literal(warehouse.MetadataPrefix), isNamed(table))
 }
 
 // landingErrors returns the recorded errors of which some view has not been rebuilt since.
@@ -41,11 +51,12 @@ func (s *server) landingErrors(ctx context.Context, database string) (found []wa
 	if exists, err := s.findMetadata(ctx, table); !exists || err != nil {
 		return nil, err
 	}
-	sql := fmt.Sprintf("SELECT landing, at, message FROM %s WHERE hasAny(views, (SELECT groupArray(uuid) FROM system.tables WHERE database = %s)) "+
-		"ORDER BY at DESC LIMIT 10 BY landing", table, literal(database))
+	sql := fmt.Sprintf("WITH (SELECT groupArray(uuid) FROM system.tables WHERE database = %s) AS live "+
+		"SELECT landing, at, message, has(live, thrower)::Bool AS outstanding FROM %s WHERE outstanding OR hasAny(views, live) "+
+		"ORDER BY at DESC LIMIT 10 BY landing", literal(database), table)
 	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
-		e := warehouse.ConsumerError{Outstanding: true}
-		err := rows.Scan(&e.Consumer, &e.At, &e.Message)
+		var e warehouse.ConsumerError
+		err := rows.Scan(&e.Consumer, &e.At, &e.Message, &e.Outstanding)
 		e.Message, e.Feed = readThrow(e.Message)
 		e.At = e.At.UTC()
 		found = append(found, e)

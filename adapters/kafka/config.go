@@ -144,8 +144,8 @@ func checkTLS(tls *tlsConfig) error {
 // half the messages, so the default's parts are joined by a character that
 // none of them holds once escaped.
 func (c config) groupIn(scope source.Scope) string {
-	if c.group != "" {
-		return c.group
+	if named := cmp.Or(scope.Group, c.group); named != "" {
+		return named
 	}
 	group := "stb"
 	for _, part := range []string{scope.Project, scope.Database, scope.Source} {

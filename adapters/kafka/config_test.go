@@ -57,8 +57,9 @@ func TestLandingNeedsNeitherBrokerNorFiles(t *testing.T) {
 	must(t, err)
 
 	want := source.Landing{
-		Identity: []string{"kafka_broker_list", "kafka_topic_list", "kafka_group_name"},
-		Fixed:    []string{"kafka_topic_list"},
+		Identity:     []string{"kafka_broker_list", "kafka_topic_list", "kafka_group_name"},
+		Fixed:        []string{"kafka_topic_list"},
+		GroupSetting: "kafka_group_name",
 		Consumer: &warehouse.Consumer{Engine: "Kafka", Settings: []warehouse.Setting{
 			{Name: "kafka_broker_list", Value: "a.invalid:9092,b.invalid:9092"},
 			{Name: "kafka_topic_list", Value: topic},

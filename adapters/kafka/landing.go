@@ -59,9 +59,10 @@ func (s *stream) Landing(_ context.Context, scope source.Scope) (source.Landing,
 		settings = append(settings, warehouse.Setting{Name: name, Value: s.settings[name]})
 	}
 	return source.Landing{
-		Consumer: &warehouse.Consumer{Engine: "Kafka", Settings: settings},
-		Identity: []string{settingBrokers, settingTopic, settingGroup},
-		Fixed:    []string{settingTopic},
+		Consumer:     &warehouse.Consumer{Engine: "Kafka", Settings: settings},
+		Identity:     []string{settingBrokers, settingTopic, settingGroup},
+		Fixed:        []string{settingTopic},
+		GroupSetting: settingGroup,
 	}, nil
 }
 

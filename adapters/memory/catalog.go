@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/sqltext"
@@ -22,6 +23,7 @@ const maxDepth = 1000
 type relation struct {
 	warehouse.Relation
 	rows    []*storedRow
+	created time.Time
 	dropped bool
 
 	// What it was created from, unless it was added behind stb's back.
@@ -69,6 +71,7 @@ func (w *World) create(created *relation) error {
 
 func (w *World) put(r *relation) {
 	w.generations++
+	r.created = w.now
 	r.Generation = cmp.Or(r.Generation, fmt.Sprintf("generation-%d", w.generations))
 	r.Engine = cmp.Or(r.Engine, defaultEngine(r.Kind))
 	r.Structure = cmp.Or(r.Structure,

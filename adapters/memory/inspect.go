@@ -46,8 +46,16 @@ func (p warehousePort) Gauge(ctx context.Context, input warehouse.Input, window 
 		l := lineage(input.Lineage)
 		gauge.Survey = p.world.measure(l, values(table.rows), time.Time{})
 		if input.Messages && l.Offset != "" {
-			gauge.Repeats = int64(len(table.rows) - len(firstLandings(table.rows)))
+			first := firstLandings(table.rows)
+			gauge.Repeats = int64(len(table.rows) - len(first))
+			for _, feed := range p.world.feedsOf(input.Table) {
+				gotAgain := func(row *storedRow) bool { return row.Arrival.After(feed.created) && !slices.Contains(first, row) }
+				if gauge.Repeats > 0 && l.Arrival != "" && slices.ContainsFunc(table.rows, gotAgain) {
+					gauge.Spoiled = append(gauge.Spoiled, feed.Name)
+				}
+			}
 		}
+		gauge.Bookmarks = slices.Clone(table.bookmarks)
 		l.Time = cmp.Or(l.Arrival, l.Time)
 		minutes := make(map[time.Time]int64)
 		for _, row := range table.rows {

@@ -36,9 +36,10 @@ func (p sourcePort) Landing(ctx context.Context, scope source.Scope) (source.Lan
 			return source.Landing{Stream: p.topic(), Address: strings.Join(p.config.Strings("brokers"), ",")}, nil
 		}
 		return source.Landing{
-			Consumer: &warehouse.Consumer{Engine: kafkaEngine, Settings: p.settings(scope)},
-			Identity: []string{settingBrokers, settingTopic, settingGroup},
-			Fixed:    []string{settingTopic},
+			Consumer:     &warehouse.Consumer{Engine: kafkaEngine, Settings: p.settings(scope)},
+			Identity:     []string{settingBrokers, settingTopic, settingGroup},
+			Fixed:        []string{settingTopic},
+			GroupSetting: settingGroup,
 		}, nil
 	})
 }
@@ -76,7 +77,7 @@ func (p sourcePort) group(scope source.Scope) string {
 	for _, part := range []string{scope.Project, scope.Database, scope.Source} {
 		group += "." + strings.ReplaceAll(url.QueryEscape(part), ".", "%2E")
 	}
-	return cmp.Or(p.config.String("consumer_group"), group)
+	return cmp.Or(scope.Group, p.config.String("consumer_group"), group)
 }
 
 func (p sourcePort) partitions() ([][]Row, error) {

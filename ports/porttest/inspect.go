@@ -47,6 +47,22 @@ func monitor(s *site) {
 	wantFault(t, "CountExpired of a missing table", err, fault.NotFound)
 }
 
+func spoiledFeeds(s *site) {
+	again := row("a", 0, 0, 1)
+	again.Arrival = at(70)
+	table := s.table("input", row("a", 0, 0, 1), again)
+	feed := s.feed(table, s.table("model"))
+	spoiled := func() []warehouse.Name {
+		gauge, err := s.port.Gauge(s.t.Context(), messagesOf(table), time.Hour)
+		must(s.t, "Gauge", err)
+		return gauge.Spoiled
+	}
+	equal(s.t, "feeds that came after a repeat", spoiled(), nil)
+	again.Arrival = again.Arrival.AddDate(70, 0, 0)
+	s.insert(table, again)
+	equal(s.t, "feeds that came before one", spoiled(), []warehouse.Name{feed})
+}
+
 func compare(s *site) {
 	kept, lost, doubled, late := row("kept", 0, 1, 1), row("lost", 0, 2, 2), row("doubled", 0, 3, 3), row("late", 0, 4, 20)
 	source := s.table("input", kept, kept, lost, doubled, late, row("on its way", 0, 5, 21))

@@ -1,6 +1,8 @@
 package porttest
 
 import (
+	"time"
+
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/warehouse"
 )
@@ -46,6 +48,9 @@ func landing(s *site) {
 
 	s.execute(warehouse.Truncate{Name: table})
 	equal(t, "the bookmarks of an emptied table", bookmarks(), second.To)
+	gauge, err := s.port.Gauge(ctx, warehouse.Input{Table: table, Columns: warehouse.LandingColumns(), Messages: true, Lineage: messagesOf(table).Lineage}, time.Hour)
+	must(t, "Gauge", err)
+	equal(t, "the bookmarks of a gauge", gauge.Bookmarks, second.To)
 	s.execute(warehouse.Drop{Name: table, Kind: warehouse.KindTable}, create)
 	equal(t, "the bookmarks of a new generation", bookmarks(), nil)
 }

@@ -70,6 +70,7 @@ func Warehouse(t *testing.T, h WarehouseHarness) {
 		{"the ledger", ledger},
 		{"landing", landing},
 		{"the monitor", monitor},
+		{"spoiled feeds", spoiledFeeds},
 		{"Compare", compare},
 		{"Definitions and SetTTL", definitions},
 		{"a scratch database", scratchDatabase},

@@ -15,8 +15,8 @@ type (
 // ReadRequest says where a Read begins and ends.
 type ReadRequest struct {
 	Scope Scope
-	// From has a bookmark for each partition of which something has landed. Any
-	// other partition is read from its oldest record.
+	// From has a bookmark for each partition of which something has landed, in
+	// rising order. Any other partition is read from its oldest record.
 	From []Bookmark
 	// Once ends the read at the end that the stream has when the read begins.
 	Once bool

@@ -38,6 +38,8 @@ type Scope struct {
 	Project  string
 	Database string
 	Source   string
+	// Group, if set, stands in for the configured consumer group.
+	Group string
 }
 
 // Landing says how messages reach the landing table.
@@ -50,6 +52,8 @@ type Landing struct {
 	// Fixed names those of them that even `stb source update` must not change,
 	// because offsets would no longer count in the same stream.
 	Fixed []string
+	// GroupSetting names the one of them that holds the consumer group, if any does.
+	GroupSetting string
 	// Stream, if there is no Consumer, says for people and without secrets which
 	// stream Read's offsets count in. A landing table of another stream is refused.
 	Stream string

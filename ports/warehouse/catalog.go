@@ -26,6 +26,9 @@ type Server struct {
 	MaxDropBytes int64
 	// CanPause says whether the Pause op works.
 	CanPause bool
+	// ReplayOnly names the configured settings that change what a query means. A
+	// replay has them, and a feed runs with the settings of whoever inserts.
+	ReplayOnly []string
 }
 
 // Kind is the sort of a relation.

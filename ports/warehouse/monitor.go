@@ -41,8 +41,8 @@ type ConsumerError struct {
 	Message  string
 	// Feed is the materialized view that threw, if one did.
 	Feed Name
-	// Outstanding is true if the consumer has committed nothing since, or if a
-	// view that may lack the rows of the Land has not been rebuilt.
+	// Outstanding is true if the consumer has committed nothing since, or if the
+	// view that threw in a Land has not been rebuilt.
 	Outstanding bool
 }
 
@@ -55,6 +55,11 @@ type Gauge struct {
 	Repeats int64
 	// Minutes lists, in order, those minutes of the window in which rows arrived.
 	Minutes []Minute
+	// Spoiled lists the table's feeds that may have got a message twice or not at
+	// all: they were there when one landed again, or when a view threw in a Land.
+	Spoiled []Name
+	// Bookmarks are those of a Lander, as they stand, without waiting for a Land.
+	Bookmarks []Bookmark
 }
 
 // Minute counts the rows that arrived in one minute.

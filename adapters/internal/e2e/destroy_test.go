@@ -199,8 +199,9 @@ func TestForeignDependantsInAnotherDatabaseBlock(t *testing.T) {
 		{"MATERIALIZED VIEW", "TO " + table + " AS SELECT id FROM " + other + ".input"},
 		{"DICTIONARY", "(id UInt64) PRIMARY KEY id SOURCE(CLICKHOUSE(DB '" + p.database + "' TABLE 'tbl__parsed')) LAYOUT(HASHED()) LIFETIME(0)"},
 		{"TABLE", "(id UInt64) ENGINE = Distributed('none', '" + p.database + "', 'tbl__parsed')"},
+		{"TABLE", "AS merge('" + p.database + "', '^tbl__parsed$')"},
 	} {
-		if c[0] == "TABLE" { // The engine has no cluster, which only ATTACH does not check.
+		if strings.Contains(c[1], "Distributed") { // The engine has no cluster, which only ATTACH does not check.
 			p.server.Exec(t, "ATTACH TABLE "+other+".theirs UUID '"+p.server.Value(t, "SELECT toString(generateUUIDv4())")+"' "+c[1])
 		} else {
 			p.server.Exec(t, "CREATE "+c[0]+" "+other+".theirs "+c[1])

@@ -100,6 +100,27 @@ func TestSourceUpdateKeepsEachMessageOnce(t *testing.T) {
 	p.says(0, []string{"runs"}, "source-update succeeded")
 }
 
+func TestSourceUpdateNeedsNoRowsAndStopsNothingInVain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, parsed)
+	events := p.readKafka(testbed.Kafka(t), flushEvery(shortFlush))
+	p.applyExactly()
+	update := []string{"source", "update", "events", "--auto-approve"}
+	p.source = kafkaSource(events.broker, events.name, "settings = { kafka_flush_intervl_ms = 500 }")
+	p.says(1, update, "kafka_flush_intervl_ms", "Nothing was dropped")
+	events.send(batchSize)
+	events.settle()
+
+	p.server.Exec(t, "TRUNCATE TABLE "+p.table("raw__events")) // as a TTL would
+	p.source = kafkaSource(events.broker, events.name, flushEvery(shortFlush)+"consumer_group = \""+p.database+"\"")
+	p.says(0, update, "Updated the source")
+	events.send(1)
+	events.await(events.sent.Load())
+	if got := p.count(p.tableOf(parsed)); got != events.sent.Load() {
+		t.Errorf("the model has %d rows of %d messages", got, events.sent.Load())
+	}
+}
+
 func TestStatusNamesTheModelThatStoppedAnIngest(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, copied, strict, parsed)
@@ -110,6 +131,10 @@ func TestStatusNamesTheModelThatStoppedAnIngest(t *testing.T) {
 	p.says(3, []string{"status"}, "stalled by the model strict: Cannot parse", "stb apply --select events")
 
 	p.models[1].sql = strings.Replace(strict.sql, "toUInt64", "toUInt64OrZero", 1)
+	p.applyExactly("copied")
+	if out := p.stb("status"); out.code != 3 || strings.Count(out.stdout, "`stb apply --select events` refills it") != 1 || strings.Contains(out.stdout, "stalled") {
+		t.Errorf("want only the model that was not rebuilt to be suspect:\n%s", out)
+	}
 	p.applyExactly("events")
 	events.await(2)
 	p.says(0, []string{"status"}, "Healthy.")

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/streambuild/stb/core/internal/finding"
+	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/plan"
 	"github.com/streambuild/stb/ports/warehouse"
+	"github.com/streambuild/stb/schema"
 )
 
 // runReplays fills a wave's models, and ends its sessions. Small replays run
@@ -35,9 +38,24 @@ func (r *run) runReplays(ctx context.Context, steps []*StepResult) error {
 	}
 	for _, s := range sessions {
 		r.noteFilled(s)
+		r.noteRepeats(ctx, s)
 	}
 	clear(r.sessions)
 	return r.holdMerges(ctx, sessions, false)
+}
+
+// noteRepeats tells of the rows of an adopted table that the replay took for repeats,
+// since a writer may have meant them. In a landing table there is no doubt.
+func (r *run) noteRepeats(ctx context.Context, s *session) {
+	if !s.history.Repeats || s.From.Kind != graph.Adopted {
+		return
+	}
+	gauge, err := r.Warehouse.Gauge(ctx, s.Input, 0)
+	if r.warn(err, "rows that landed twice were replayed once, and not counted"); gauge.Repeats > 0 {
+		warning := finding.Warning(finding.LandedTwice, "%d rows of %s are copies of others, position and all, and were replayed once", gauge.Repeats, s.From).
+			At(s.From.Locations().Block).Because("If each is an event of its own, map a column that tells them apart, or use timestamp mode.")
+		r.result.Warnings = append(r.result.Warnings, schema.Diagnostic(warning))
+	}
 }
 
 func (r *run) holdMerges(ctx context.Context, sessions []*session, hold bool) error {

@@ -122,6 +122,8 @@ func (r *run) runStep(ctx context.Context, step *StepResult) error {
 	case step.Action == plan.Rehearse && fault.CodeOf(err) == fault.Rejected:
 		return finding.Error(finding.BadTable, "the warehouse rejects the table of %s", step.Node).
 			At(step.Node.Locations().Block).Because("%s. Nothing was dropped.", err).Err()
+	case step.Action == plan.Create && step.Kind == warehouse.KindConsumer && fault.CodeOf(err) == fault.Rejected:
+		return plan.RejectedConsumer(step.Node, err)
 	default:
 		return fmt.Errorf("%s %s: %w", step.Action, step.Relation, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -128,23 +129,32 @@ func (n *Node) String() string {
 // is stored in their marks, so what goes into it can never change.
 func (n *Node) Digest() string {
 	if n.IsSource() {
-		return Digest(n.Source.TTL)
+		return Digest(gist(n.Source.TTL))
 	}
 	m := n.Model
-	fields := []string{n.Query.String(), m.Engine, m.PartitionBy, m.TTL}
+	fields := []string{gist(n.Query.String()), gist(m.Engine), gist(m.PartitionBy), gist(m.TTL)}
 	for _, key := range m.OrderBy {
-		fields = append(fields, "order_by", key)
+		fields = append(fields, "order_by", gist(key))
 	}
 	for _, s := range m.Settings {
 		fields = append(fields, "setting", s.Name, s.Value)
 	}
 	for _, c := range m.Columns {
-		fields = append(fields, "column", c.Name, c.Type, c.Codec, c.Comment)
+		fields = append(fields, "column", c.Name, gist(c.Type), gist(c.Codec), c.Comment)
 	}
 	for _, i := range m.Indexes {
-		fields = append(fields, "index", i.Name, i.Expression, i.Type, fmt.Sprint(i.Granularity))
+		fields = append(fields, "index", i.Name, gist(i.Expression), gist(i.Type), fmt.Sprint(i.Granularity))
 	}
 	return Digest(fields...)
+}
+
+// gist returns SQL without its layout, its comments and a final semicolon.
+func gist(sql string) string {
+	var text strings.Builder
+	for _, token := range sqltext.Code(sqltext.Tokenize(sql)) {
+		text.WriteString(token.Text + " ")
+	}
+	return strings.TrimRight(text.String(), "; ")
 }
 
 // Digest returns a short hash of a list of texts.

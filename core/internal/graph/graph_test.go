@@ -21,7 +21,7 @@ func TestDigestsNeverChange(t *testing.T) {
 		},
 	}
 	for want, node := range map[string]*Node{
-		"726722bf7ab48d0485d68e20": model,
+		"4a3dbe3e32518e9da3909850": model,
 		"2804a7e877f4dbd10003ea13": {Query: sqltext.Text("SELECT 1"), Model: &schema.Model{IsView: true}},
 		"a0883a88e4d9c9eaeaf29d34": {Source: &schema.Source{TTL: "_replay_landed_at + INTERVAL 30 DAY"}},
 	} {

@@ -70,16 +70,32 @@ func findTrigger(code []sqltext.Token, outer map[string][]sqltext.Token) trigger
 func rereadClause(code []sqltext.Token, clauses []string) string {
 	reads := make(map[string]int)
 	for i := 1; i < len(code); i++ {
-		before, name := code[i-1], code[i].Value()
-		isTable := before.Is("FROM") || before.Is("IN") || before.Is("JOIN") && (i < 2 || !code[i-2].Is("ARRAY"))
+		name := code[i].Value()
 		isQualifier := i+1 < len(code) && code[i+1].Is(".")
-		if isTable && !isQualifier && code[i].IsIdentifier() && slices.Contains(clauses, name) {
+		if !isQualifier && code[i].IsIdentifier() && slices.Contains(clauses, name) && tableFollows(code[:i]) {
 			if reads[name]++; reads[name] > 1 {
 				return name
 			}
 		}
 	}
 	return ""
+}
+
+// tableFollows reports whether what comes after code is read as a table.
+func tableFollows(code []sqltext.Token) bool {
+	last := code[len(code)-1]
+	if !last.Is(",") {
+		return last.Is("FROM") || last.Is("IN") || last.Is("JOIN") && (len(code) < 2 || !code[len(code)-2].Is("ARRAY"))
+	}
+	for i, token := range slices.Backward(code) { // to the word that opens the list
+		if token.Depth < last.Depth {
+			break
+		}
+		if token.Depth == last.Depth && slices.ContainsFunc([]string{"FROM", "JOIN", "SELECT", "WITH", "BY", "USING"}, token.Is) {
+			return tableFollows(code[:i+1])
+		}
+	}
+	return false
 }
 
 // topLevel returns the indexes of the tokens that no bracket of code encloses.

@@ -57,6 +57,8 @@ var triggerCases = []struct{ sql, want string }{
 
 	{"WITH a AS (SELECT * FROM @) SELECT * FROM a JOIN a AS b USING id", "driver reread a"},
 	{"WITH a AS (SELECT * FROM @) SELECT * FROM a WHERE n > (SELECT avg(n) FROM a)", "driver reread a"},
+	{"WITH a AS (SELECT * FROM @) SELECT * FROM a x, a y WHERE x.k = y.k", "driver reread a"},
+	{"WITH a AS (SELECT * FROM @) SELECT n, a, f(n, a) FROM a, ~ ARRAY JOIN n, a GROUP BY n, a", "driver"},
 	{"WITH a AS (SELECT * FROM @) SELECT extract(DAY FROM a.d) FROM a ARRAY JOIN a", "driver"},
 	{"WITH s AS (SELECT * FROM ~) SELECT * FROM @ JOIN s USING id WHERE id IN s", "driver"},
 }

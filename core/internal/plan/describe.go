@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/streambuild/stb/core/internal/binding"
 	"github.com/streambuild/stb/core/internal/finding"
@@ -45,7 +46,11 @@ func byDepth(nodes []*graph.Node) [][]*graph.Node {
 }
 
 func (d *draft) describeNode(ctx context.Context, node *graph.Node) error {
-	result, err := d.describeQuery(ctx, node.Query)
+	query := node.Query
+	if node.Kind == graph.View {
+		query = withDefaultArguments(query)
+	}
+	result, err := d.describeQuery(ctx, query)
 	if fault.CodeOf(err) == fault.Rejected {
 		d.report(finding.Error(finding.BadSQL, "the warehouse rejects the SQL of %s", node).
 			At(blame(node.Model.SQL, err.Error())).Because("%s", err))
@@ -55,10 +60,11 @@ func (d *draft) describeNode(ctx context.Context, node *graph.Node) error {
 		return err
 	}
 	s := &shape{result: result, table: warehouse.Table{Name: node.Relation, Engine: "MergeTree", Columns: result}}
+	if !d.checkColumns(node, result) {
+		return nil
+	}
 	if node.Kind == graph.Model {
-		if !d.checkColumns(node, result) {
-			return nil
-		}
+		d.checkVirtualColumns(node)
 		s.table = TableOf(node, result)
 		if ok, err := d.checkTable(ctx, node, s.table, result, settings(node.Model.ReplaySettings)); !ok {
 			return err
@@ -68,6 +74,46 @@ func (d *draft) describeNode(ctx context.Context, node *graph.Node) error {
 	defer d.mu.Unlock()
 	d.shapes[node] = s
 	return nil
+}
+
+var parameter = regexp.MustCompile(`^\{\s*\w+\s*:([^{}]+)\}`)
+
+// withDefaultArguments makes the query of a parameterized view one that can be described.
+func withDefaultArguments(query sqltext.Query) sqltext.Query {
+	query = slices.Clone(query)
+	for i, part := range query {
+		for _, token := range slices.Backward(sqltext.Tokenize(part.Text)) {
+			if match := parameter.FindStringSubmatch(part.Text[token.Offset:]); token.Is("{") && match != nil {
+				value := "defaultValueOfTypeName(" + sqltext.QuoteString(match[1]) + ")"
+				query[i].Text = part.Text[:token.Offset] + value + query[i].Text[token.Offset+len(match[0]):]
+			}
+		}
+	}
+	return query
+}
+
+var isVirtualColumn = regexp.MustCompile(`^_(part(_\w+)?|partition_(id|value)|table|database|block_(number|offset)|sample_factor|disk_name)$`).MatchString
+
+// checkVirtualColumns refuses what a stored table has and an inserted block has not.
+func (d *draft) checkVirtualColumns(model *graph.Node) {
+	if len(model.Inputs) > 1 || d.closure.Has(model.Driver) && d.shape(model.Driver) == nil {
+		return // they may be a side input's
+	}
+	code := sqltext.Code(model.Query.Tokens())
+	var defined []string
+	for i, token := range code[1:] {
+		if code[i].Is("AS") {
+			defined = append(defined, token.Value())
+		}
+	}
+	for _, token := range code {
+		name := token.Value()
+		if token.IsIdentifier() && isVirtualColumn(name) && !slices.Contains(defined, name) && warehouse.TypeOf(d.inputOf(model.Driver).Columns, name) == "" {
+			d.report(finding.Error(finding.BadSQL, "%s reads the virtual column %s", model, name).At(model.Model.SQL.Find(name)).
+				Because("A model gets rows before they are stored, so every insert into %s would fail. Read it in a view.", model.Driver))
+			return
+		}
+	}
 }
 
 // describeQuery returns no columns and no error if an input has failed already.
@@ -103,6 +149,14 @@ var culprit = regexp.MustCompile("`([^`]+)`|'([^']+)'|Syntax error: \\(([^)]+)\\
 
 // blame returns the place in a query that a message is about, as far as it can be told.
 func blame(sql schema.SQL, message string) schema.Location {
+	// The rest of the line is quoted, and may run into a reference.
+	if _, rest, ok := strings.Cut(message, "Syntax error at "); ok {
+		for words := strings.Fields(rest); len(words) > 0; words = words[:len(words)-1] {
+			if at := sql.Find(strings.Join(words, " ")); at != sql.Location {
+				return at
+			}
+		}
+	}
 	if match := culprit.FindStringSubmatch(message); match != nil {
 		return sql.Find(cmp.Or(match[1:]...))
 	}

@@ -31,6 +31,10 @@ func (d *draft) checkHistory(ctx context.Context) error {
 			d.checkStartTime(c)
 		}
 	}
+	if names := d.live.Server.ReplayOnly; len(names) > 0 && len(cutovers) > 0 {
+		d.report(finding.Warning(finding.ReplayOnlySetting, "the warehouse's settings have %s, so replayed rows may differ from live ones", strings.Join(names, ", ")).
+			Because("A live row goes through a model with the settings of whoever inserted it. Say it in the model's SQL instead: name the zone, or add a SETTINGS clause."))
+	}
 	return each(ctx, concurrentChecks, d.rebuiltModels(), func(ctx context.Context, model *graph.Node) error {
 		d.warnOfSemantics(d.firstCutover(model), model)
 		return d.checkRetention(ctx, d.firstCutover(model), model)
@@ -190,7 +194,8 @@ func lossByTime(held, retained warehouse.Survey) string {
 
 func (d *draft) warnOfUnknownLoss(c *Cutover, model *graph.Node) {
 	input := d.live.Relation(c.Input.Table)
-	if input == nil || input.HasTTL || !d.live.StartTime(c.From).IsZero() {
+	emptied := c.Survey != nil && len(c.Survey.Partitions) == 0
+	if input == nil || emptied || input.HasTTL || !d.live.StartTime(c.From).IsZero() {
 		d.report(finding.Warning(finding.HistoryUnknown, "%s may hold rows that %s no longer has", model, c.From).At(model.Locations().Block).
 			Because("The input does not keep all history, and the model has no lineage to compare with it. What has expired is lost by a rebuild."))
 	}

@@ -112,7 +112,7 @@ func (d *draft) pausable(node *graph.Node) (warehouse.Name, bool) {
 }
 
 func (d *draft) inputOf(node *graph.Node) warehouse.Input {
-	switch s := d.shapes[node]; {
+	switch s := d.shape(node); {
 	case s != nil:
 		return InputOf(node, s.table.Columns)
 	case node.Kind == graph.Managed:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,8 +26,10 @@ func (d *draft) replaced(node *graph.Node) []*warehouse.Relation {
 
 // checkReplaced makes sure that whatever has a rebuilt name may be dropped, and can be.
 func (d *draft) checkReplaced() {
+	unused := slices.Clone(d.request.TakeOver)
 	for _, node := range d.closure.Nodes {
 		for _, r := range d.replaced(node) {
+			unused = slices.DeleteFunc(unused, spells(r.Name))
 			if d.shapes[node] != nil {
 				d.checkMayReplace(node, r)
 			}
@@ -34,6 +37,10 @@ func (d *draft) checkReplaced() {
 				d.report(problem.At(node.Locations().Block))
 			}
 		}
+	}
+	for _, name := range unused {
+		d.report(finding.Warning(finding.ForeignRelation, "--take-over %s names nothing that this apply replaces", name).
+			Because("It takes the name of a live table or view, such as tbl__orders."))
 	}
 }
 
@@ -54,7 +61,7 @@ func (d *draft) checkMayReplace(node *graph.Node, r *warehouse.Relation) {
 		d.report(finding.Error(finding.ForeignRelation, "%s needs the name %s, which is part of the source %q", node, r.Name, r.Mark.Subject).
 			At(node.Locations().Block).Because("An apply never replaces a source. Rename the %s, or remove what is left of the source.", node.Kind))
 		return
-	case d.isTakenOver(r):
+	case slices.ContainsFunc(d.request.TakeOver, spells(r.Name)):
 		return
 	case d.live.IsOurs(r) && node.Kind == graph.View && r.Kind == warehouse.KindTable:
 		problem = "holds the rows of a former model"
@@ -69,10 +76,11 @@ func (d *draft) checkMayReplace(node *graph.Node, r *warehouse.Relation) {
 		Because("To drop it with its rows, add --take-over %s. To keep it, rename it or the %s.", r.Name.Name, node.Kind))
 }
 
-func (d *draft) isTakenOver(r *warehouse.Relation) bool {
-	return slices.ContainsFunc(d.request.TakeOver, func(name string) bool {
-		return name == r.Name.Name || name == r.Name.String() || name == r.Name.Database+"."+r.Name.Name
-	})
+// spells returns a test for the ways in which a user may write a name.
+func spells(name warehouse.Name) func(string) bool {
+	return func(text string) bool {
+		return text == name.Name || text == name.String() || text == name.Database+"."+name.Name
+	}
 }
 
 // matches reports whether a live relation has the structure that a node declares.
@@ -94,10 +102,11 @@ func (d *draft) matches(node *graph.Node, r *warehouse.Relation) bool {
 	return r.Kind == warehouse.KindTable && r.Engine == engine && slices.Equal(words(r.SortingKey), words(strings.Join(table.OrderBy, ",")))
 }
 
-// rebuiltDependency returns a rebuilt node that a materialized view or
-// dictionary outside the closure reads or writes, or nil.
+// rebuiltDependency returns a rebuilt node that something outside the closure is
+// bound to, or nil. Plain views and tables that only pass queries on go by name.
 func (d *draft) rebuiltDependency(r *warehouse.Relation) *graph.Node {
-	if r.Kind != warehouse.KindMaterializedView && r.Kind != warehouse.KindDictionary || d.closure.Has(d.Graph.Owner(r.Name)) {
+	isBound := r.Kind == warehouse.KindMaterializedView || r.Kind == warehouse.KindDictionary || HoldsOwnRows(r.Engine)
+	if !isBound || d.closure.Has(d.Graph.Owner(r.Name)) {
 		return nil
 	}
 	for _, name := range append([]warehouse.Name{r.Trigger, r.Target}, r.Reads...) {
@@ -111,7 +120,9 @@ func (d *draft) rebuiltDependency(r *warehouse.Relation) *graph.Node {
 // strandedFeeds returns the orphans' materialized views that touch what is
 // rebuilt. Left in place, they would get the replay or make inserts fail.
 func (d *draft) strandedFeeds() []*warehouse.Relation {
-	return slices.DeleteFunc(d.live.Orphans(), func(r *warehouse.Relation) bool { return d.rebuiltDependency(r) == nil })
+	return slices.DeleteFunc(d.live.Orphans(), func(r *warehouse.Relation) bool {
+		return r.Kind != warehouse.KindMaterializedView || d.rebuiltDependency(r) == nil
+	})
 }
 
 // checkDependants accounts for every other view and dictionary on a rebuilt table.
@@ -127,12 +138,14 @@ func (d *draft) checkDependants() {
 				At(owner.Locations().Block).Because("It would get the replay again. Add --select %s to rebuild it too.", owner.Name))
 			continue
 		}
-		kind, harm, statement := "materialized view", "It would get the whole replay again, or fail while the table is gone", "DROP VIEW"
-		if r.Kind == warehouse.KindDictionary {
-			kind, harm, statement = "dictionary", "ClickHouse does not drop a table that a dictionary reads", "DROP DICTIONARY"
+		way := fmt.Sprintf("It would get the whole replay again, or fail while the table is gone. Run DROP VIEW %s and create it again", r.Name)
+		switch r.Kind {
+		case warehouse.KindDictionary:
+			way = fmt.Sprintf("ClickHouse does not drop a table that a dictionary reads. Run DROP DICTIONARY %s and create it again", r.Name)
+		case warehouse.KindTable:
+			way = "ClickHouse does not drop a table that a column's default reads. Remove that default and restore it"
 		}
-		d.report(finding.Error(finding.ForeignDependant, "the %s %s, which stb does not manage, depends on %s", kind, r.Name, node.Relation).
-			At(node.Locations().Block).
-			Because("%s. Run %s %s and create it again after the apply, or leave %s out of the selection.", harm, statement, r.Name, node))
+		d.report(finding.Error(finding.ForeignDependant, "the %s %s, which stb does not manage, depends on %s", r.Kind.Words(), r.Name, node.Relation).
+			At(node.Locations().Block).Because("%s after the apply, or leave %s out of the selection.", way, node))
 	}
 }

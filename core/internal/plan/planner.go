@@ -98,13 +98,15 @@ func (p *Planner) Plan(ctx context.Context, request Request) (*Plan, error) {
 // checkInputs checks all that the closure reads and does not rebuild.
 func (d *draft) checkInputs(ctx context.Context) error {
 	d.checkUpstream()
-	return each(ctx, concurrentChecks, d.closure.Sources, func(ctx context.Context, node *graph.Node) error {
+	err := each(ctx, concurrentChecks, d.closure.Sources, func(ctx context.Context, node *graph.Node) error {
 		if node.Kind == graph.Adopted {
 			d.checkAdopted(node)
 			return nil
 		}
 		return d.checkManaged(ctx, node)
 	})
+	d.checkGroups()
+	return err
 }
 
 // checkDefinitions checks the closure itself, and what is in its way.

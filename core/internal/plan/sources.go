@@ -54,6 +54,12 @@ func (d *draft) checkManaged(ctx context.Context, node *graph.Node) error {
 	return d.checkLandingTTL(ctx, node)
 }
 
+// RejectedConsumer is the refusal of a source whose consumer the warehouse would not create.
+func RejectedConsumer(node *graph.Node, reason error) error {
+	return finding.Error(finding.BadTable, "the warehouse rejects the consumer of %s", node).
+		At(node.Source.Plugin.Locations.Of("settings")).Because("%s. Nothing was dropped.", reason).Err()
+}
+
 // ValueOf returns the value of a setting, or "".
 func ValueOf(settings []warehouse.Setting, name string) string {
 	if i := slices.IndexFunc(settings, func(s warehouse.Setting) bool { return s.Name == name }); i >= 0 {

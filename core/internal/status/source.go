@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,8 +44,11 @@ type Source struct {
 	ConsumerErrors []ConsumerError `json:"consumer_errors"` // newest first
 	// StalledBy is the error of a view that threw on a batch which has yet to get through.
 	StalledBy *ConsumerError `json:"stalled_by,omitempty"`
-	// Notes say what could not be found out.
+	// Notes say what could not be found out, or what is gone.
 	Notes []string `json:"notes"`
+
+	spoiled   []warehouse.Name
+	bookmarks []source.Bookmark
 }
 
 // Partition is the state of one partition.
@@ -112,6 +114,7 @@ func (r reading) gauge(ctx context.Context, input warehouse.Input, s *Source) {
 		return
 	}
 	s.LastArrival, s.LandedTwice = gauge.LastArrival, gauge.Repeats
+	s.spoiled, s.bookmarks = gauge.Spoiled, gauge.Bookmarks
 	s.RetainedFrom, s.RetainedTo = plan.TimeSpan(gauge.Survey)
 	for _, p := range gauge.Survey.Partitions {
 		if input.Lineage.Offset != "" {
@@ -126,7 +129,6 @@ func (r reading) gauge(ctx context.Context, input warehouse.Input, s *Source) {
 // askStream adds what only the source's plugin knows. If it does not answer, that costs a note.
 func (r reading) askStream(ctx context.Context, node *graph.Node, s *Source) {
 	var landing source.Landing
-	var offsets []source.Offsets
 	stream, err := r.Source(ctx, node)
 	if err == nil {
 		landing, err = stream.Landing(ctx, binding.Scope(r.Graph, node))
@@ -141,33 +143,14 @@ func (r reading) askStream(ctx context.Context, node *graph.Node, s *Source) {
 		}
 		if landing.Consumer != nil && (r.live.Relation(node.Consumer) == nil || r.live.Relation(node.Feed) == nil) {
 			s.State = catalog.Stalled
+			s.Notes = append(s.Notes, "its consumer or the view that lands its messages is gone; `stb source update "+node.Name+"` makes them again")
 		}
-		offsets, err = stream.Offsets(ctx, binding.Scope(r.Graph, node))
+		err = s.addLag(ctx, stream, binding.Scope(r.Graph, node), landing.Consumer == nil)
 	}
-	switch code := fault.CodeOf(err); {
-	case err == nil:
-		s.addLag(offsets, landing.Consumer == nil)
-	case code != fault.Unsupported:
+	if code := fault.CodeOf(err); err != nil && code != fault.Unsupported {
 		// The warehouse may reach a broker that stb cannot.
-		s.Healthy = s.Healthy && code != fault.NotFound && code != fault.Denied
+		s.Healthy = s.Healthy && code != fault.NotFound && code != fault.Denied && code != fault.Invalid
 		s.Notes = append(s.Notes, "its lag is unknown: "+strings.Join(strings.Fields(err.Error()), " "))
-	}
-}
-
-// addLag counts from what has landed where stb reads the stream, and otherwise from what the consumer has committed.
-func (s *Source) addLag(offsets []source.Offsets, readByStb bool) {
-	s.Lag = new(int64)
-	for _, o := range offsets {
-		i, found := slices.BinarySearchFunc(s.Partitions, int64(o.Partition), func(p Partition, id int64) int { return cmp.Compare(p.Partition, id) })
-		if !found {
-			s.Partitions = slices.Insert(s.Partitions, i, Partition{Partition: int64(o.Partition)})
-		}
-		position := o.Committed
-		if readByStb && found {
-			position = s.Partitions[i].Highest + 1
-		}
-		s.Partitions[i].Lag = new(max(0, o.Next-max(position, o.Oldest)))
-		*s.Lag += *s.Partitions[i].Lag
 	}
 }
 

@@ -47,7 +47,9 @@ type Model struct {
 	// Drift says how it differs from the project.
 	Drift string `json:"drift,omitempty"`
 	// Error is what it throws on the batch at which its source is stalled.
-	Error     string    `json:"error,omitempty"`
+	Error string `json:"error,omitempty"`
+	// SpoiledBy names the source of which it may have got a batch twice, or not at all.
+	SpoiledBy string    `json:"spoiled_by,omitempty"`
 	Rows      int64     `json:"rows"`
 	Bytes     int64     `json:"bytes"`
 	LastWrite time.Time `json:"last_write,omitzero"`
@@ -142,8 +144,11 @@ func (r reading) model(node *graph.Node, sources []Source) Model {
 		if s.StalledBy != nil && s.StalledBy.Model == node.Name {
 			model.Error = s.StalledBy.Message
 		}
+		if len(s.spoiled) > 0 && node.Kind == graph.Model && slices.Contains(s.spoiled, node.Chain()[0].Feed) {
+			model.SpoiledBy = s.Name
+		}
 	}
-	model.Healthy = !r.live.Changed(node) && model.Error == ""
+	model.Healthy = !r.live.Changed(node) && model.Error == "" && model.SpoiledBy == ""
 	return model
 }
 
@@ -157,6 +162,8 @@ func (m Model) Remarks() (remarks []string) {
 	}
 	if m.Error != "" {
 		remarks = append(remarks, "it throws, and stalls its source")
+	} else if m.SpoiledBy != "" {
+		remarks = append(remarks, "it may have got a batch twice, or not at all; `stb apply --select "+m.SpoiledBy+"` refills it")
 	}
 	if m.Drift != "" {
 		remarks = append(remarks, "different: "+m.Drift)

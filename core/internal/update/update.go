@@ -85,6 +85,9 @@ func (u *Updater) Update(ctx context.Context, approve func(*Plan) error) (_ *Pla
 		if !slices.Equal(current.Changes, approved.Changes) {
 			return errors.New("the source changed after the plan was made, so nothing was done; run the command again to see the new plan")
 		}
+		if err := u.prepare(ctx, current, target.Scratch(u.Owner.ID, "consumer")); err != nil {
+			return err
+		}
 		if err := u.change(ctx, current, target.Scratch(u.Owner.ID, "pause")); err != nil {
 			return fmt.Errorf("%w. Its rows are kept; run `stb source update %s` again to finish", err, u.Node.Name)
 		}
@@ -125,6 +128,9 @@ func (u *Updater) plan(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	u.planConsumer(p)
+	if p.CarriesOffsets {
+		findings.Add(plan.CheckGroup(live, node, u.landing)...)
+	}
 	if p.RestartsConsumer || p.has(plan.DriftStream) {
 		u.checkStream(ctx, p, &findings)
 	}
@@ -195,6 +201,41 @@ func (u *Updater) do(ctx context.Context, ops ...warehouse.Op) error {
 	return nil
 }
 
+// prepare does what can fail while the old consumer still runs. It tries the new
+// one, which reads nothing without a feed, and has a new group begin where the old
+// one stands: the landing table may have lost the rows that would say so.
+func (u *Updater) prepare(ctx context.Context, p *Plan, scratch warehouse.Name) error {
+	if !p.RestartsConsumer {
+		return nil
+	}
+	rehearsal := warehouse.CreateConsumer{Name: scratch, Consumer: *u.landing.Consumer, Mark: warehouse.Mark{Format: warehouse.MarkFormat}}
+	err := u.do(ctx, rehearsal, warehouse.Drop{Name: scratch, Kind: warehouse.KindConsumer})
+	if fault.CodeOf(err) == fault.Rejected {
+		return plan.RejectedConsumer(u.Node, err)
+	}
+	old := p.live.Relation(u.Node.Consumer)
+	if err != nil || old == nil || !p.has(u.landing.GroupSetting) {
+		return err
+	}
+	scope := binding.Scope(u.Graph, u.Node)
+	former := scope
+	former.Group = plan.ValueOf(old.Settings, u.landing.GroupSetting)
+	offsets, err := u.Stream.Offsets(ctx, former)
+	var bookmarks []source.Bookmark
+	for _, o := range offsets {
+		if o.Committed != source.NotCommitted {
+			bookmarks = append(bookmarks, source.Bookmark{Partition: o.Partition, Next: o.Committed})
+		}
+	}
+	if len(bookmarks) > 0 {
+		err = u.Stream.Commit(ctx, scope, bookmarks)
+	}
+	if err != nil {
+		return fmt.Errorf("carry the offsets over: %w. The source is as it was", err)
+	}
+	return nil
+}
+
 func (u *Updater) change(ctx context.Context, p *Plan, pauseRecord warehouse.Name) error {
 	node := u.Node
 	if p.has(plan.DriftTTL) && (node.Source.TTL != "" || p.live.Relation(node.Relation).HasTTL) {
@@ -209,8 +250,11 @@ func (u *Updater) change(ctx context.Context, p *Plan, pauseRecord warehouse.Nam
 	}
 
 	// The old consumer goes only when it has committed all that it landed.
-	stop := []warehouse.Op{warehouse.Drain{Tables: []warehouse.Name{node.Consumer}}, warehouse.Drop{Name: node.Consumer, Kind: warehouse.KindConsumer}}
-	stop = slices.Insert(stop, 0, warehouse.Op(warehouse.Drop{Name: node.Feed, Kind: warehouse.KindMaterializedView}))
+	stop := []warehouse.Op{
+		warehouse.Drop{Name: node.Feed, Kind: warehouse.KindMaterializedView},
+		warehouse.Drain{Tables: []warehouse.Name{node.Consumer}},
+		warehouse.Drop{Name: node.Consumer, Kind: warehouse.KindConsumer},
+	}
 	if p.live.Server.CanPause && p.live.Relation(node.Consumer) != nil {
 		stop = slices.Insert(stop, 0, warehouse.Op(warehouse.Pause{Consumer: node.Consumer, Record: pauseRecord}))
 		stop = append(stop, warehouse.Resume{Consumer: node.Consumer, Record: pauseRecord})

@@ -30,6 +30,7 @@ func encodeServer(v warehouse.Server) *pb.Server {
 		QueryMemory:  v.QueryMemory,
 		MaxDropBytes: v.MaxDropBytes,
 		CanPause:     v.CanPause,
+		ReplayOnly:   encodeTexts(v.ReplayOnly),
 	}
 }
 
@@ -40,6 +41,7 @@ func decodeServer(m *pb.Server) warehouse.Server {
 		QueryMemory:  m.GetQueryMemory(),
 		MaxDropBytes: m.GetMaxDropBytes(),
 		CanPause:     m.GetCanPause(),
+		ReplayOnly:   decodeTexts(m.GetReplayOnly()),
 	}
 }
 

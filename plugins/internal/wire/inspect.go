@@ -58,6 +58,8 @@ func EncodeGauge(v warehouse.Gauge) *pb.Gauge {
 		LastArrival: EncodeTime(v.LastArrival),
 		Repeats:     v.Repeats,
 		Minutes:     Each(v.Minutes, encodeMinute),
+		Spoiled:     Each(v.Spoiled, EncodeName),
+		Bookmarks:   Each(v.Bookmarks, EncodeBookmark),
 	}
 }
 
@@ -68,6 +70,8 @@ func DecodeGauge(m *pb.Gauge) warehouse.Gauge {
 		LastArrival: DecodeTime(m.GetLastArrival()),
 		Repeats:     m.GetRepeats(),
 		Minutes:     Each(m.GetMinutes(), decodeMinute),
+		Spoiled:     Each(m.GetSpoiled(), DecodeName),
+		Bookmarks:   Each(m.GetBookmarks(), DecodeBookmark),
 	}
 }
 

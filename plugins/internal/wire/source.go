@@ -7,7 +7,7 @@ import (
 
 // EncodeScope returns the message for a source.Scope.
 func EncodeScope(v source.Scope) *pb.Scope {
-	return &pb.Scope{Project: []byte(v.Project), Database: []byte(v.Database), Source: []byte(v.Source)}
+	return &pb.Scope{Project: []byte(v.Project), Database: []byte(v.Database), Source: []byte(v.Source), Group: []byte(v.Group)}
 }
 
 // DecodeScope is the inverse of EncodeScope.
@@ -16,28 +16,31 @@ func DecodeScope(m *pb.Scope) source.Scope {
 		Project:  string(m.GetProject()),
 		Database: string(m.GetDatabase()),
 		Source:   string(m.GetSource()),
+		Group:    string(m.GetGroup()),
 	}
 }
 
 // EncodeLanding returns the message for a source.Landing.
 func EncodeLanding(v source.Landing) *pb.Landing {
 	return &pb.Landing{
-		Consumer: EncodeOptional(v.Consumer, encodeConsumer),
-		Identity: encodeTexts(v.Identity),
-		Fixed:    encodeTexts(v.Fixed),
-		Stream:   []byte(v.Stream),
-		Address:  []byte(v.Address),
+		Consumer:     EncodeOptional(v.Consumer, encodeConsumer),
+		Identity:     encodeTexts(v.Identity),
+		Fixed:        encodeTexts(v.Fixed),
+		GroupSetting: []byte(v.GroupSetting),
+		Stream:       []byte(v.Stream),
+		Address:      []byte(v.Address),
 	}
 }
 
 // DecodeLanding is the inverse of EncodeLanding.
 func DecodeLanding(m *pb.Landing) source.Landing {
 	return source.Landing{
-		Consumer: DecodeOptional(m.GetConsumer(), decodeConsumer),
-		Identity: decodeTexts(m.GetIdentity()),
-		Stream:   string(m.GetStream()),
-		Fixed:    decodeTexts(m.GetFixed()),
-		Address:  string(m.GetAddress()),
+		Consumer:     DecodeOptional(m.GetConsumer(), decodeConsumer),
+		Identity:     decodeTexts(m.GetIdentity()),
+		Stream:       string(m.GetStream()),
+		Fixed:        decodeTexts(m.GetFixed()),
+		GroupSetting: string(m.GetGroupSetting()),
+		Address:      string(m.GetAddress()),
 	}
 }
 

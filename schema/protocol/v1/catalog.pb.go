@@ -94,7 +94,9 @@ type Server struct {
 	// The size of the largest table that may be dropped; 0 is no limit.
 	MaxDropBytes int64 `protobuf:"varint,4,opt,name=max_drop_bytes,json=maxDropBytes,proto3" json:"max_drop_bytes,omitempty"`
 	// Whether the Pause op works.
-	CanPause      bool `protobuf:"varint,5,opt,name=can_pause,json=canPause,proto3" json:"can_pause,omitempty"`
+	CanPause bool `protobuf:"varint,5,opt,name=can_pause,json=canPause,proto3" json:"can_pause,omitempty"`
+	// The configured settings that change what a query means.
+	ReplayOnly    [][]byte `protobuf:"bytes,6,rep,name=replay_only,json=replayOnly,proto3" json:"replay_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +164,13 @@ func (x *Server) GetCanPause() bool {
 		return x.CanPause
 	}
 	return false
+}
+
+func (x *Server) GetReplayOnly() [][]byte {
+	if x != nil {
+		return x.ReplayOnly
+	}
+	return nil
 }
 
 // Relation is a live table, view or dictionary.
@@ -704,13 +713,15 @@ const file_stb_v1_catalog_proto_rawDesc = "" +
 	"\bSnapshot\x12&\n" +
 	"\x06server\x18\x01 \x01(\v2\x0e.stb.v1.ServerR\x06server\x12'\n" +
 	"\x0fdatabase_exists\x18\x02 \x01(\bR\x0edatabaseExists\x12.\n" +
-	"\trelations\x18\x03 \x03(\v2\x10.stb.v1.RelationR\trelations\"\x9e\x01\n" +
+	"\trelations\x18\x03 \x03(\v2\x10.stb.v1.RelationR\trelations\"\xbf\x01\n" +
 	"\x06Server\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\fR\aversion\x12\x14\n" +
 	"\x05cores\x18\x02 \x01(\x03R\x05cores\x12!\n" +
 	"\fquery_memory\x18\x03 \x01(\x03R\vqueryMemory\x12$\n" +
 	"\x0emax_drop_bytes\x18\x04 \x01(\x03R\fmaxDropBytes\x12\x1b\n" +
-	"\tcan_pause\x18\x05 \x01(\bR\bcanPause\"\xfb\x03\n" +
+	"\tcan_pause\x18\x05 \x01(\bR\bcanPause\x12\x1f\n" +
+	"\vreplay_only\x18\x06 \x03(\fR\n" +
+	"replayOnly\"\xfb\x03\n" +
 	"\bRelation\x12 \n" +
 	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1e\n" +

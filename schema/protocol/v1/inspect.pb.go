@@ -215,11 +215,14 @@ func (x *ConsumerError) GetOutstanding() bool {
 
 // Gauge measures a source's table.
 type Gauge struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Survey        *Survey                `protobuf:"bytes,1,opt,name=survey,proto3" json:"survey,omitempty"`
-	LastArrival   *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=last_arrival,json=lastArrival,proto3" json:"last_arrival,omitempty"`
-	Repeats       int64                  `protobuf:"varint,3,opt,name=repeats,proto3" json:"repeats,omitempty"`
-	Minutes       []*Minute              `protobuf:"bytes,4,rep,name=minutes,proto3" json:"minutes,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Survey      *Survey                `protobuf:"bytes,1,opt,name=survey,proto3" json:"survey,omitempty"`
+	LastArrival *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=last_arrival,json=lastArrival,proto3" json:"last_arrival,omitempty"`
+	Repeats     int64                  `protobuf:"varint,3,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	Minutes     []*Minute              `protobuf:"bytes,4,rep,name=minutes,proto3" json:"minutes,omitempty"`
+	// The table's feeds that may have got a message twice or not at all.
+	Spoiled       []*Name     `protobuf:"bytes,5,rep,name=spoiled,proto3" json:"spoiled,omitempty"`
+	Bookmarks     []*Bookmark `protobuf:"bytes,6,rep,name=bookmarks,proto3" json:"bookmarks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -278,6 +281,20 @@ func (x *Gauge) GetRepeats() int64 {
 func (x *Gauge) GetMinutes() []*Minute {
 	if x != nil {
 		return x.Minutes
+	}
+	return nil
+}
+
+func (x *Gauge) GetSpoiled() []*Name {
+	if x != nil {
+		return x.Spoiled
+	}
+	return nil
+}
+
+func (x *Gauge) GetBookmarks() []*Bookmark {
+	if x != nil {
+		return x.Bookmarks
 	}
 	return nil
 }
@@ -761,7 +778,7 @@ var File_stb_v1_inspect_proto protoreflect.FileDescriptor
 
 const file_stb_v1_inspect_proto_rawDesc = "" +
 	"\n" +
-	"\x14stb/v1/inspect.proto\x12\x06stb.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x10stb/v1/sql.proto\"\x8c\x01\n" +
+	"\x14stb/v1/inspect.proto\x12\x06stb.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15stb/v1/boundary.proto\x1a\x14stb/v1/catalog.proto\x1a\x14stb/v1/records.proto\x1a\x10stb/v1/sql.proto\"\x8c\x01\n" +
 	"\x06Vitals\x12,\n" +
 	"\x03now\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x03now\x12%\n" +
 	"\x06writes\x18\x02 \x03(\v2\r.stb.v1.WriteR\x06writes\x12-\n" +
@@ -774,12 +791,14 @@ const file_stb_v1_inspect_proto_rawDesc = "" +
 	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\fR\amessage\x12 \n" +
 	"\x04feed\x18\x04 \x01(\v2\f.stb.v1.NameR\x04feed\x12 \n" +
-	"\voutstanding\x18\x05 \x01(\bR\voutstanding\"\xb2\x01\n" +
+	"\voutstanding\x18\x05 \x01(\bR\voutstanding\"\x8a\x02\n" +
 	"\x05Gauge\x12&\n" +
 	"\x06survey\x18\x01 \x01(\v2\x0e.stb.v1.SurveyR\x06survey\x12=\n" +
 	"\flast_arrival\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vlastArrival\x12\x18\n" +
 	"\arepeats\x18\x03 \x01(\x03R\arepeats\x12(\n" +
-	"\aminutes\x18\x04 \x03(\v2\x0e.stb.v1.MinuteR\aminutes\"N\n" +
+	"\aminutes\x18\x04 \x03(\v2\x0e.stb.v1.MinuteR\aminutes\x12&\n" +
+	"\aspoiled\x18\x05 \x03(\v2\f.stb.v1.NameR\aspoiled\x12.\n" +
+	"\tbookmarks\x18\x06 \x03(\v2\x10.stb.v1.BookmarkR\tbookmarks\"N\n" +
 	"\x06Minute\x120\n" +
 	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\"r\n" +
@@ -848,14 +867,15 @@ var file_stb_v1_inspect_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 	(*Name)(nil),                  // 12: stb.v1.Name
 	(*Survey)(nil),                // 13: stb.v1.Survey
-	(*Input)(nil),                 // 14: stb.v1.Input
-	(*Cut)(nil),                   // 15: stb.v1.Cut
-	(*Frontier)(nil),              // 16: stb.v1.Frontier
-	(*Lineage)(nil),               // 17: stb.v1.Lineage
-	(*Position)(nil),              // 18: stb.v1.Position
-	(*Query)(nil),                 // 19: stb.v1.Query
-	(*Table)(nil),                 // 20: stb.v1.Table
-	(*Rows)(nil),                  // 21: stb.v1.Rows
+	(*Bookmark)(nil),              // 14: stb.v1.Bookmark
+	(*Input)(nil),                 // 15: stb.v1.Input
+	(*Cut)(nil),                   // 16: stb.v1.Cut
+	(*Frontier)(nil),              // 17: stb.v1.Frontier
+	(*Lineage)(nil),               // 18: stb.v1.Lineage
+	(*Position)(nil),              // 19: stb.v1.Position
+	(*Query)(nil),                 // 20: stb.v1.Query
+	(*Table)(nil),                 // 21: stb.v1.Table
+	(*Rows)(nil),                  // 22: stb.v1.Rows
 }
 var file_stb_v1_inspect_proto_depIdxs = []int32{
 	11, // 0: stb.v1.Vitals.now:type_name -> google.protobuf.Timestamp
@@ -867,25 +887,27 @@ var file_stb_v1_inspect_proto_depIdxs = []int32{
 	13, // 6: stb.v1.Gauge.survey:type_name -> stb.v1.Survey
 	11, // 7: stb.v1.Gauge.last_arrival:type_name -> google.protobuf.Timestamp
 	4,  // 8: stb.v1.Gauge.minutes:type_name -> stb.v1.Minute
-	11, // 9: stb.v1.Minute.start:type_name -> google.protobuf.Timestamp
-	12, // 10: stb.v1.Peek.table:type_name -> stb.v1.Name
-	14, // 11: stb.v1.Comparison.source:type_name -> stb.v1.Input
-	15, // 12: stb.v1.Comparison.cut:type_name -> stb.v1.Cut
-	16, // 13: stb.v1.Comparison.from:type_name -> stb.v1.Frontier
-	7,  // 14: stb.v1.Comparison.stages:type_name -> stb.v1.Stage
-	17, // 15: stb.v1.Comparison.lineage:type_name -> stb.v1.Lineage
-	18, // 16: stb.v1.Comparison.retained:type_name -> stb.v1.Position
-	19, // 17: stb.v1.Stage.query:type_name -> stb.v1.Query
-	20, // 18: stb.v1.Stage.table:type_name -> stb.v1.Table
-	21, // 19: stb.v1.Difference.sample:type_name -> stb.v1.Rows
-	20, // 20: stb.v1.Definition.table:type_name -> stb.v1.Table
-	10, // 21: stb.v1.Definition.defaults:type_name -> stb.v1.Default
-	19, // 22: stb.v1.Definition.query:type_name -> stb.v1.Query
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	12, // 9: stb.v1.Gauge.spoiled:type_name -> stb.v1.Name
+	14, // 10: stb.v1.Gauge.bookmarks:type_name -> stb.v1.Bookmark
+	11, // 11: stb.v1.Minute.start:type_name -> google.protobuf.Timestamp
+	12, // 12: stb.v1.Peek.table:type_name -> stb.v1.Name
+	15, // 13: stb.v1.Comparison.source:type_name -> stb.v1.Input
+	16, // 14: stb.v1.Comparison.cut:type_name -> stb.v1.Cut
+	17, // 15: stb.v1.Comparison.from:type_name -> stb.v1.Frontier
+	7,  // 16: stb.v1.Comparison.stages:type_name -> stb.v1.Stage
+	18, // 17: stb.v1.Comparison.lineage:type_name -> stb.v1.Lineage
+	19, // 18: stb.v1.Comparison.retained:type_name -> stb.v1.Position
+	20, // 19: stb.v1.Stage.query:type_name -> stb.v1.Query
+	21, // 20: stb.v1.Stage.table:type_name -> stb.v1.Table
+	22, // 21: stb.v1.Difference.sample:type_name -> stb.v1.Rows
+	21, // 22: stb.v1.Definition.table:type_name -> stb.v1.Table
+	10, // 23: stb.v1.Definition.defaults:type_name -> stb.v1.Default
+	20, // 24: stb.v1.Definition.query:type_name -> stb.v1.Query
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_stb_v1_inspect_proto_init() }
@@ -895,6 +917,7 @@ func file_stb_v1_inspect_proto_init() {
 	}
 	file_stb_v1_boundary_proto_init()
 	file_stb_v1_catalog_proto_init()
+	file_stb_v1_records_proto_init()
 	file_stb_v1_sql_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -295,10 +295,12 @@ func (x *OffsetsResponse) GetPartitions() []*Offsets {
 
 // Scope says where a source is declared and lands.
 type Scope struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Project       []byte                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
-	Database      []byte                 `protobuf:"bytes,2,opt,name=database,proto3" json:"database,omitempty"`
-	Source        []byte                 `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Project  []byte                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Database []byte                 `protobuf:"bytes,2,opt,name=database,proto3" json:"database,omitempty"`
+	Source   []byte                 `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
+	// If set, it stands in for the configured consumer group.
+	Group         []byte `protobuf:"bytes,4,opt,name=group,proto3" json:"group,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +356,13 @@ func (x *Scope) GetSource() []byte {
 	return nil
 }
 
+func (x *Scope) GetGroup() []byte {
+	if x != nil {
+		return x.Group
+	}
+	return nil
+}
+
 // Landing says how messages reach the landing table.
 type Landing struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -366,7 +375,9 @@ type Landing struct {
 	// Those of the identity that an update of the source must not change.
 	Fixed [][]byte `protobuf:"bytes,4,rep,name=fixed,proto3" json:"fixed,omitempty"`
 	// Where the stream is served. An update of the source may change it.
-	Address       []byte `protobuf:"bytes,5,opt,name=address,proto3" json:"address,omitempty"`
+	Address []byte `protobuf:"bytes,5,opt,name=address,proto3" json:"address,omitempty"`
+	// The one of the identity that holds the consumer group, if any does.
+	GroupSetting  []byte `protobuf:"bytes,6,opt,name=group_setting,json=groupSetting,proto3" json:"group_setting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +443,13 @@ func (x *Landing) GetFixed() [][]byte {
 func (x *Landing) GetAddress() []byte {
 	if x != nil {
 		return x.Address
+	}
+	return nil
+}
+
+func (x *Landing) GetGroupSetting() []byte {
+	if x != nil {
+		return x.GroupSetting
 	}
 	return nil
 }
@@ -857,17 +875,19 @@ const file_stb_v1_source_proto_rawDesc = "" +
 	"\x0fOffsetsResponse\x12/\n" +
 	"\n" +
 	"partitions\x18\x01 \x03(\v2\x0f.stb.v1.OffsetsR\n" +
-	"partitions\"U\n" +
+	"partitions\"k\n" +
 	"\x05Scope\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\fR\aproject\x12\x1a\n" +
 	"\bdatabase\x18\x02 \x01(\fR\bdatabase\x12\x16\n" +
-	"\x06source\x18\x03 \x01(\fR\x06source\"\x9b\x01\n" +
+	"\x06source\x18\x03 \x01(\fR\x06source\x12\x14\n" +
+	"\x05group\x18\x04 \x01(\fR\x05group\"\xc0\x01\n" +
 	"\aLanding\x12,\n" +
 	"\bconsumer\x18\x01 \x01(\v2\x10.stb.v1.ConsumerR\bconsumer\x12\x1a\n" +
 	"\bidentity\x18\x02 \x03(\fR\bidentity\x12\x16\n" +
 	"\x06stream\x18\x03 \x01(\fR\x06stream\x12\x14\n" +
 	"\x05fixed\x18\x04 \x03(\fR\x05fixed\x12\x18\n" +
-	"\aaddress\x18\x05 \x01(\fR\aaddress\"q\n" +
+	"\aaddress\x18\x05 \x01(\fR\aaddress\x12#\n" +
+	"\rgroup_setting\x18\x06 \x01(\fR\fgroupSetting\"q\n" +
 	"\aOffsets\x12\x1c\n" +
 	"\tpartition\x18\x01 \x01(\x05R\tpartition\x12\x16\n" +
 	"\x06oldest\x18\x02 \x01(\x03R\x06oldest\x12\x12\n" +

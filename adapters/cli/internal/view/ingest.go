@@ -27,9 +27,25 @@ func (v Ingested) write(p *page) {
 		p.line(strong(s.Source), plain(": landed "+size(s.Records, s.Bytes)))
 	}
 	if v.Graph != nil {
-		last := v.Graph.Nodes[len(v.Graph.Nodes)-1]
-		p.line(plain("Next, look at the result: "), strong(shellLine([]string{"stb", "query", "SELECT * FROM " + sqltext.Identifier(last.Relation) + " LIMIT 10"})))
+		p.line(plain("Next, look at the result: "), strong(shellLine([]string{"stb", "query", "SELECT * FROM " + sqltext.Identifier(v.lastFed()) + " LIMIT 10"})))
 	}
+}
+
+// lastFed returns the relation that lies furthest downstream of the sources.
+func (v Ingested) lastFed() (relation string) {
+	fed := make(map[string]bool)
+	for _, s := range v.Sources {
+		fed[s.Source] = true
+	}
+	for _, edge := range v.Graph.Edges { // they come in the order of the nodes
+		fed[edge.To] = fed[edge.To] || fed[edge.From]
+	}
+	for _, node := range v.Graph.Nodes {
+		if fed[node.Name] {
+			relation = node.Relation
+		}
+	}
+	return relation
 }
 
 // IngestMeter logs the rate and lag of each source that moves, and its notices, to standard error.

@@ -52,7 +52,8 @@ func (v Result) write(p *page) {
 		return slices.ContainsFunc(v.Plan.Warnings, func(w schema.Diagnostic) bool { return w.Summary == d.Summary })
 	}
 	p.diagnostics(slices.DeleteFunc(slices.Clone(v.Warnings), shown))
-	if v.Rerun == "" && len(v.Plan.Ingested) > 0 {
+	hasRows := slices.ContainsFunc(v.Models, func(m core.ModelResult) bool { return m.ReplayedRows > 0 })
+	if v.Rerun == "" && len(v.Plan.Ingested) > 0 && !hasRows {
 		p.gap()
 		p.line(plain("Next, land the records of "+strings.Join(v.Plan.Ingested, ", ")+": "), strong("stb ingest --once"))
 	}

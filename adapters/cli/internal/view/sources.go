@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/streambuild/stb/core"
 )
 
@@ -40,12 +42,12 @@ func (p *page) sourceChanges(plan *core.SourceUpdate) {
 	p.section("Update of the source "+plan.Source+" in "+plan.Database, rows)
 	p.gap()
 	if plan.ExpiringRows > 0 {
-		p.line(bad(fmt.Sprintf("The new TTL expires %s of %s, for good.", count(plan.ExpiringRows, "row"), count(plan.Rows, "row"))))
+		p.line(bad(fmt.Sprintf("The new TTL expires %s of the %s that it has, for good.", count(plan.ExpiringRows, "row"), humanize.Comma(plan.Rows))))
 	} else {
 		p.line(plain("It keeps its " + count(plan.Rows, "row") + "; none expires now."))
 	}
 	if plan.CarriesOffsets {
-		p.line(plain("The consumer is made anew, and goes on after the last row that each partition has in the landing table."))
+		p.line(plain("The consumer is made anew, and its group is told how far each partition has landed."))
 	} else if plan.RestartsConsumer {
 		p.line(plain("The consumer is made anew, and goes on where it stopped."))
 	}

@@ -66,6 +66,9 @@ func (v Status) ago(what string, at time.Time) string {
 	return what + " " + humanize.RelTime(at, v.At, "ago", "from now")
 }
 
+// shownPartitions keeps a source of many files from filling the screen.
+const shownPartitions = 32
+
 func (v Status) writeSource(p *page, s core.SourceStatus) {
 	const indent = "    "
 	row := []span{plain(s.Name), stateSpan(s.State), held(s.State, s.Rows, s.Bytes), plain(lag(s.Lag)), faint(v.ago("last arrival", s.LastArrival))}
@@ -77,7 +80,7 @@ func (v Status) writeSource(p *page, s core.SourceStatus) {
 		p.line(faint(indent + "retained from " + moment(s.RetainedFrom) + " to " + moment(s.RetainedTo)))
 	}
 	var partitions [][]span
-	for _, part := range s.Partitions {
+	for _, part := range s.Partitions[:min(len(s.Partitions), shownPartitions)] {
 		offsets := "no rows"
 		if part.Rows > 0 {
 			offsets = fmt.Sprintf("offsets %d to %d", part.Lowest, part.Highest)
@@ -85,6 +88,9 @@ func (v Status) writeSource(p *page, s core.SourceStatus) {
 		partitions = append(partitions, []span{faint(fmt.Sprint("partition ", part.Partition)), faint(offsets), faint(lag(part.Lag))})
 	}
 	p.table(indent, partitions)
+	if more := len(s.Partitions) - shownPartitions; more > 0 {
+		p.line(faint(fmt.Sprintf("%sand %d more, which --json lists", indent, more)))
+	}
 	if s.LandedTwice > 0 {
 		p.line(caution(indent + count(s.LandedTwice, "row") + " landed twice; an apply counts each message once"))
 	}
@@ -97,6 +103,9 @@ func (v Status) writeSource(p *page, s core.SourceStatus) {
 		p.line(plain(indent+"Mend the model, and run "), strong("stb apply --select "+s.Name))
 	} else if by != nil {
 		p.line(bad(indent+"stalled by the view "+by.View+": "), plain(by.Message))
+		if slices.Contains(v.Orphans, by.View) {
+			p.line(plain(indent+"It is an orphan. Run "), strong("stb destroy --orphans"), plain(", and then "), strong("stb apply --select "+s.Name))
+		}
 	}
 	if s.StalledBy == nil && len(s.ConsumerErrors) > 0 {
 		e := s.ConsumerErrors[0]
