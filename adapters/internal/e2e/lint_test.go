@@ -49,6 +49,26 @@ func TestLintedModelsReallyGoWrong(t *testing.T) {
 			variant{"good3", "SELECT k, sum(n) AS n FROM {input} GROUP BY k", summing, "sum(n)"},
 			variant{"good3", "SELECT k, argMaxState(n, at) AS n FROM {input} GROUP BY k", merging("AggregatingMergeTree", "k"), "argMaxMerge(n)"},
 		},
+		{
+			"key-mismatch", "3",
+			variant{"", "SELECT k, toDate(at) AS day, n FROM {input}", summing + `column "day" { type = "Date" }`, "uniqExact(day)"},
+			variant{"", "SELECT k, toDate(at) AS day, n FROM {input}", merging("SummingMergeTree", "k", "day"), "uniqExact(day)"},
+		},
+		{
+			"per-block", "1",
+			variant{"", "SELECT TOP 1 k FROM {input}", "", "count()"},
+			variant{"", "SELECT k, n AS top FROM {input} WHERE top = 10", "", "count()"},
+		},
+		{
+			"per-block", "3",
+			variant{"", "SELECT k FROM {input} RIGHT JOIN (SELECT arrayJoin(['a', 'b']) AS k) AS side USING k", "", "count()"},
+			variant{"", "SELECT k FROM {input} INNER JOIN (SELECT arrayJoin(['a', 'b']) AS k) AS side USING k", "", "count()"},
+		},
+		{
+			"per-block", "6",
+			variant{"", "SELECT k FROM (SELECT k FROM {input} ARRAY JOIN [1, 2] AS copy) AS pairs ANY JOIN (SELECT 'a' AS k) AS side USING k", "", "count()"},
+			variant{"", "SELECT k FROM (SELECT k FROM {input} ARRAY JOIN [1, 2] AS copy) AS pairs SEMI LEFT JOIN (SELECT 'a' AS k) AS side USING k", "", "count()"},
+		},
 	}
 	p := newProject(t)
 	events := p.adopt("events", "k String, n UInt32, seq Int64, at DateTime('UTC')", byCursor)

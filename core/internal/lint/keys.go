@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/streambuild/stb/ports/sqltext"
-	"github.com/streambuild/stb/ports/warehouse"
 )
 
 // keys returns the expressions that two rows must share to be merged.
@@ -53,14 +52,24 @@ func (s *subject) isKeyColumn(name string) bool {
 
 // followsFromKey reports whether rows of one key have one value of an item.
 func (s *subject) followsFromKey(it item, sel *selection) bool {
-	if _, isColumn := it.value.column(); isColumn {
-		return false
+	keys := s.keys()
+	for _, other := range sel.items {
+		if s.isKeyColumn(other.name) {
+			keys = append(keys, other.value)
+		}
 	}
-	return !s.isSummed(it.name) && !slices.ContainsFunc(it.value.columns(), func(name string) bool {
-		return !s.isKeyColumn(name) && !slices.ContainsFunc(sel.items, func(other item) bool {
-			column, _ := other.value.column()
-			return column == name && s.isKeyColumn(other.name)
+	return !s.isSummed(it.name) && sel.follows(it.value, keys, 0)
+}
+
+// follows reports whether e is computed from the keys alone.
+func (s *selection) follows(e expression, keys []expression, depth int) bool {
+	return slices.ContainsFunc(keys, e.isFixedBy) || depth < maxAliasDepth && !slices.ContainsFunc(e.columns(), func(name string) bool {
+		defined := s.defined(name)
+		isKey := slices.ContainsFunc(keys, func(key expression) bool {
+			column, _ := key.column()
+			return column == name
 		})
+		return !isKey && (defined == nil || overlaps(defined, e) || !s.follows(defined, keys, depth+1))
 	})
 }
 
@@ -68,11 +77,15 @@ func (s *subject) checkKeys() {
 	var reported []string
 	combines := s.engine == summing || s.engine == aggregating
 	// A replacing engine is meant to lose rows, unless they are the results of different groups.
-	if i := slices.IndexFunc(s.selections, (*selection).groups); i >= 0 && (combines || s.engine == replacing && len(s.selections[i].code.aggregates()) > 0) {
+	i := slices.IndexFunc(s.selections, (*selection).groups)
+	if i >= 0 && (combines || s.engine == replacing && len(s.selections[i].code.aggregates()) > 0) {
 		reported = s.checkGroupKeys(s.selections[i])
 	}
 	if combines {
-		s.checkKeyExpressions(reported)
+		reported = s.checkKeyExpressions(reported)
+	}
+	if combines && i < 0 {
+		s.checkLabels(reported)
 	}
 }
 
@@ -95,7 +108,7 @@ func (s *subject) checkGroupKeys(sel *selection) (reported []string) {
 	return reported
 }
 
-func (s *subject) checkKeyExpressions(reported []string) {
+func (s *subject) checkKeyExpressions(reported []string) []string {
 	at := s.node.Locations().Of("order_by")
 	for _, key := range s.node.Model.OrderBy {
 		for _, name := range sqltext.Identifiers(key) {
@@ -107,28 +120,20 @@ func (s *subject) checkKeyExpressions(reported []string) {
 			}
 		}
 	}
+	return reported
 }
 
-var changingName = regexp.MustCompile(`(?i)(^|_)(updated|modified|changed|version)(_|$)`)
+var isLabel = regexp.MustCompile(`^(?:LowCardinality\(|Nullable\()*(?:String|FixedString|Enum|UUID|IPv|Date)`).MatchString
 
-func (s *subject) checkPartition() {
-	if s.engine != replacing {
-		return
-	}
-	var sorted []string
-	for _, key := range s.node.Model.OrderBy {
-		sorted = append(sorted, sqltext.Identifiers(key)...)
-	}
-	for _, name := range sqltext.Identifiers(s.node.Model.PartitionBy) {
-		differs := func(origin origin) bool {
-			column, _ := origin.value.column()
-			return slices.Contains([]string{warehouse.ColumnLandedAt, warehouse.ColumnTimestamp, warehouse.ColumnOffset, warehouse.ColumnCursor}, column) ||
-				slices.ContainsFunc(origin.value.calls(), isUnstable) || slices.Contains(s.engineArguments, column) || changingName.MatchString(column)
-		}
-		if !slices.Contains(sorted, name) && s.derivesFrom(origin{s.node, 0, parseExpression(sqltext.QuoteIdentifier(name))}, differs, 0) {
-			s.warn(s.node.Locations().Of("partition_by"), fmt.Sprintf("is partitioned by %q, which differs between the versions of a row", name),
-				"A %s replaces rows only within a partition, so old versions stay for good. Partition by something that never changes for a key, or not at all.", replacing)
-			return
+// checkLabels finds, where no GROUP BY says what the keys are, the columns that a merge neither keeps apart nor combines.
+func (s *subject) checkLabels(reported []string) {
+	for _, it := range s.storedItems() {
+		typ, form := s.typeOf(s.node, it.name), s.formOf(origin{s.node, it.depth, it.value}, 0)
+		isLost := isLabel(typ) || typ == "" && (form == text || form == nullableText)
+		if isLost && !strings.HasPrefix(it.name, "_replay_") && !slices.Contains(reported, it.name) &&
+			!s.isKey(it.item) && !s.followsFromKey(it.item, s.selections[it.depth]) {
+			s.warn(s.node.Locations().Of("order_by"), fmt.Sprintf("stores %q, which is neither combined nor in its sorting key", it.name),
+				"A merge makes one row of those that differ only in %s. Add it to order_by, or take it out of the query.", it.name)
 		}
 	}
 }

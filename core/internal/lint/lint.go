@@ -87,6 +87,11 @@ func (l *Linter) Aggregates(model *graph.Node) bool {
 	return slices.ContainsFunc(l.stream(model), (*selection).groups)
 }
 
+// RepeatsSideRows reports whether a model gives rows of a side input for any block, even an empty one.
+func (l *Linter) RepeatsSideRows(model *graph.Node) bool {
+	return slices.ContainsFunc(l.stream(model), func(s *selection) bool { return slices.ContainsFunc(s.joins(), join.isDrivenBySide) })
+}
+
 func (l *Linter) check(node *graph.Node, wanted func(finding.Code) bool) schema.Diagnostics {
 	s := &subject{Linter: l, node: node, code: sqltext.Code(node.Query.Tokens()), selections: l.stream(node)}
 	s.engine, s.engineArguments = l.engineOf(node)

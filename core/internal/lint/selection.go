@@ -8,9 +8,6 @@ import (
 	"github.com/streambuild/stb/ports/sqltext"
 )
 
-// expression is a run of tokens with balanced brackets.
-type expression []sqltext.Token
-
 // selection is one SELECT, without the subqueries in it.
 type selection struct {
 	code    expression
@@ -67,6 +64,9 @@ func (s *selection) list(clause string) (entries []expression) {
 	}
 	if rest.token(0).Is("BY") || rest.token(0).Is("DISTINCT") {
 		rest = rest[1:]
+	}
+	if clause == "SELECT" && rest.token(0).Is("TOP") && rest.token(1).IsNumber() {
+		rest = rest[2:]
 	}
 	for _, entry := range sqltext.Items(rest) {
 		if len(entry) > 0 {
@@ -144,64 +144,4 @@ func withoutSubqueries(code expression) (own expression) {
 		}
 	}
 	return own
-}
-
-// token returns the zero token beyond either end.
-func (e expression) token(i int) sqltext.Token {
-	if i < 0 || i >= len(e) {
-		return sqltext.Token{}
-	}
-	return e[i]
-}
-
-// column returns the name if e is a column alone, with or without its table.
-func (e expression) column() (string, bool) {
-	if len(e) == 3 && e[1].Is(".") && !e[0].IsNumber() {
-		e = e[2:]
-	}
-	if len(e) != 1 || !e[0].IsIdentifier() || e[0].IsNumber() {
-		return "", false
-	}
-	return e[0].Value(), true
-}
-
-func (e expression) columns() []string { return sqltext.Identifiers(sqltext.Spell(e)) }
-
-func (e expression) equals(other expression) bool {
-	return slices.EqualFunc(e, other, func(a, b sqltext.Token) bool { return a.Value() == b.Value() })
-}
-
-func parseExpression(sql string) expression { return sqltext.Code(sqltext.Tokenize(sql)) }
-
-// call is a function with its arguments, which lie in e[start:end].
-type call struct {
-	name       sqltext.Token
-	arguments  [][]sqltext.Token
-	start, end int
-	windowed   bool
-}
-
-// calls returns every call in e, nested ones too.
-func (e expression) calls() (calls []call) {
-	for i, token := range e {
-		if token.Kind != sqltext.Word || !e.token(i+1).Is("(") {
-			continue
-		}
-		c := call{name: token, start: i, end: i + 1}
-		for e.token(c.end).Is("(") { // the second brackets, if the first hold parameters
-			inside := sqltext.Inside(e, c.end)
-			c.arguments, c.end = sqltext.Items(inside), c.end+len(inside)+2
-		}
-		c.windowed = e.token(c.end).Is("OVER")
-		calls = append(calls, c)
-	}
-	return calls
-}
-
-// outermost returns the call that is all of e.
-func (e expression) outermost() (call, bool) {
-	if calls := e.calls(); len(calls) > 0 && calls[0].start == 0 && calls[0].end >= len(e) {
-		return calls[0], true
-	}
-	return call{}, false
 }
