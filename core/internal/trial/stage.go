@@ -233,7 +233,7 @@ func (s *stage) sidesFirst() []schema.Fixture {
 	return slices.SortedStableFunc(slices.Values(s.test.Given), func(a, b schema.Fixture) int { return cmp.Compare(rank[a.Relation], rank[b.Relation]) })
 }
 
-// objects returns a fixture's rows as JSON, and refuses a column that the table lacks.
+// objects returns a fixture's rows as JSON, and refuses a column that the table lacks and a value that it cannot hold.
 func objects(fixture schema.Fixture, columns []warehouse.Column) ([]string, error) {
 	names := warehouse.ColumnNames(columns)
 	for _, name := range fixture.Columns() {
@@ -243,6 +243,11 @@ func objects(fixture schema.Fixture, columns []warehouse.Column) ([]string, erro
 	}
 	rows := make([]string, len(fixture.Rows))
 	for i, row := range fixture.Rows {
+		for _, column := range columns {
+			if value, ok := row[column.Name]; ok && !holds(column.Type, value) {
+				return nil, fault.New(fault.Invalid, "row %d has %s = %s, which the column's type %s cannot hold", i+1, column.Name, value, column.Type)
+			}
+		}
 		var object strings.Builder
 		encoder := json.NewEncoder(&object)
 		encoder.SetEscapeHTML(false)
