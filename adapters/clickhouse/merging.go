@@ -100,6 +100,18 @@ func (m *merging) sum(table warehouse.Table, columns []warehouse.Column, listed 
 var orderless = regexp.MustCompile(`^(?:count|sum|sumWithOverflow|sumKahan|min|max|avg|avgWeighted|uniq|uniqExact|uniqCombined|uniqCombined64|uniqHLL12|` +
 	`groupBit(?:And|Or|Xor|map)|(?:sum|min|max)Map|(?:quantiles?|median)Exact)(?:If|Array|Distinct)*$`)
 
+// picksByRank matches the aggregates whose result depends on order only where rows tie.
+var picksByRank = regexp.MustCompile(`^argM(?:in|ax)(?:If)?$`)
+
+// tie is true if the two sides picked different rows of one rank. A state does
+// not show its rank, but only a tie lets the order of a merge decide its result.
+func tie(function, states string) string {
+	merged := func(first, second string) string {
+		return fmt.Sprintf("ifNull(toString(arrayReduce('%sMerge', [%[1]sMergeStateIf(%s, %s), %[1]sMergeStateIf(%[2]s, %[4]s)])), '')", function, states, first, second)
+	}
+	return merged(sideHeld, sideWanted) + " != " + merged(sideWanted, sideHeld)
+}
+
 // aggregate follows a column that merges by its own type. Any other keeps an arbitrary value.
 func (m *merging) aggregate(c warehouse.Column) {
 	kind, arguments := sqltext.Call(c.Type)
@@ -112,6 +124,9 @@ func (m *merging) aggregate(c warehouse.Column) {
 		parameters = strings.TrimPrefix(arguments[0], function)
 	}
 	switch {
+	case kind == "AggregateFunction" && picksByRank.MatchString(function):
+		m.measure(c, function+"Merge", parameters, column(c.Name))
+		m.agreements[len(m.agreements)-1] = "(" + m.agreements[len(m.agreements)-1] + " OR " + tie(function, column(c.Name)) + ")"
 	case !orderless.MatchString(function):
 		m.ignored = append(m.ignored, c.Name)
 	case kind == "AggregateFunction":

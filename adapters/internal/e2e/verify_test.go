@@ -44,21 +44,32 @@ func TestVerifyFindsADeletedAndADoubledRow(t *testing.T) {
 		derived("floats", "SELECT sum(id / 7) AS total, toNullable(count()) AS n FROM {input}", `engine = "SummingMergeTree"`),
 		derived("latest", "SELECT bucket, id FROM {input}", merging("ReplacingMergeTree(id)", "bucket % 10")),
 		derived("recent", "SELECT id, toDate(if(id < 30, '2001-01-01', '2101-01-01')) AS day FROM {input}", `ttl = "day + INTERVAL 1 DAY"`),
+		derived("last", "SELECT bucket % 2 AS k, argMaxState(toString(id), id) AS newest, argMinIfState(toNullable(id), 0, id > 0) AS tied FROM {input} GROUP BY k",
+			merging("AggregatingMergeTree", "k")),
+		derived("outer", "SELECT id FROM {input} RIGHT JOIN (SELECT toUInt64(1e9) AS id) AS side USING id", ""),
 		derived("random", "SELECT rand64() AS id FROM {input}", ""),
 		derived("signed", "SELECT id, toInt8(1) AS sign FROM {input}", merging("CollapsingMergeTree(sign)", "id")))
 	events := p.adoptTable(byOffsets)
 	events.send(batchSize)
+	p.says(3, []string{"verify"}, "Nothing was verified")
 	p.applyExactly()
 	events.send(batchSize)
 
 	want := map[string]string{
 		"parsed": "equal", "kept": "equal", "totals": "equal", "pairs": "equal", "means": "equal", "floats": "equal", "latest": "equal", "recent": "equal",
+		"last":   "equal",
+		"outer":  `not_comparable model "outer" has a RIGHT or FULL JOIN, whose rows depend on how its input was batched`,
 		"random": `not_comparable model "random" calls rand64(), which gives another value on each replay`,
 		"signed": "not_comparable what the engine CollapsingMergeTree keeps depends on how its rows were merged",
 	}
 	if diff := cmp.Diff(want, p.verify(0)); diff != "" {
 		t.Errorf("sound models (-want +got):\n%s", diff)
 	}
+	p.says(0, []string{"verify", "--select", "means"}, "equal in part", "their values: some", "1 equal (1 only in part)")
+	p.says(0, []string{"verify", "--select", "changed"}, "No model is selected")
+
+	// Of rows that tie, any may be the one that is kept.
+	p.server.Exec(t, "ALTER TABLE "+p.table("tbl__last")+" UPDATE tied = arrayReduce('argMinIfState', [toNullable(toUInt64(1e9))], [0], [true]) WHERE 1 SETTINGS mutations_sync = 1")
 
 	for _, harm := range []string{
 		"DELETE FROM {}parsed WHERE id = 17",
@@ -68,11 +79,12 @@ func TestVerifyFindsADeletedAndADoubledRow(t *testing.T) {
 		"DELETE FROM {}means WHERE k = 1",
 		"INSERT INTO {}floats VALUES (0.001, 0)",
 		"INSERT INTO {}latest VALUES (3, 1000)",
+		"INSERT INTO {}last (k, newest) SELECT 1, argMaxState('stray', toUInt64(1e9))",
 	} {
 		p.server.Exec(t, strings.ReplaceAll(harm, "{}", p.table("tbl__")))
 	}
 	want["parsed"], want["recent"], want["pairs"], want["totals"] = "-1 +0 ~0", "-1 +0 ~0", "-0 +1 ~0", "-0 +0 ~1"
-	want["means"], want["floats"], want["latest"] = "-1 +0 ~0", "-0 +0 ~1", "-0 +0 ~1"
+	want["means"], want["floats"], want["latest"], want["last"] = "-1 +0 ~0", "-0 +0 ~1", "-0 +0 ~1", "-0 +0 ~1"
 	if diff := cmp.Diff(want, p.verify(3)); diff != "" {
 		t.Errorf("harmed models (-want +got):\n%s", diff)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/streambuild/stb/schema"
 )
 
-// obstacle says why a model cannot be compared at all, or is "".
+// obstacle says why what is live is not the project's model, or is "".
 func (v *Verifier) obstacle(model *graph.Node) string {
 	if v.live.Relation(model.Origin().Relation) == nil {
 		return fmt.Sprintf("%s is missing", model.Origin())

@@ -30,7 +30,7 @@ const (
 
 // Report is the outcome of a verification.
 type Report struct {
-	Passed bool     `json:"passed"` // no model is different
+	Passed bool     `json:"passed"` // no model is different, and not all are absent or out of date
 	Models []Result `json:"models"`
 }
 
@@ -80,10 +80,16 @@ func (v *Verifier) Verify(ctx context.Context, selectors []string) (_ *Report, e
 	}
 	v.linter, v.marks = lint.Linter{Graph: v.Graph}, make(map[*graph.Node]*watermark)
 	report := &Report{Passed: true, Models: []Result{}}
+	anyLive := false
 	for _, node := range closure.Nodes {
 		if node.Kind != graph.Model {
 			continue
 		}
+		if reason := v.obstacle(node); reason != "" {
+			report.Models = append(report.Models, Result{Name: node.Name, Status: NotComparable, Reason: reason})
+			continue
+		}
+		anyLive = true
 		result, err := v.verify(ctx, node)
 		if code := fault.CodeOf(err); code == fault.Unsupported || code == fault.Rejected || code == fault.NotFound {
 			result = notComparable(err.Error())
@@ -93,6 +99,7 @@ func (v *Verifier) Verify(ctx context.Context, selectors []string) (_ *Report, e
 		result.Name = node.Name
 		report.Models, report.Passed = append(report.Models, result), report.Passed && result.Status != Different
 	}
+	report.Passed = report.Passed && (anyLive || len(report.Models) == 0)
 	return report, nil
 }
 
@@ -103,8 +110,9 @@ func notComparable(reason string) Result { return Result{Status: NotComparable, 
 const attempts = 12
 
 func (v *Verifier) verify(ctx context.Context, model *graph.Node) (Result, error) {
-	if reason := v.obstacle(model); reason != "" {
-		return notComparable(reason), nil
+	// Such a join gives rows even if none has arrived since the watermark, and those would hide extra ones.
+	if i := slices.IndexFunc(model.Chain(), v.linter.RepeatsSideRows); i >= 0 {
+		return notComparable(fmt.Sprintf("%s has a RIGHT or FULL JOIN, whose rows depend on how its input was batched", model.Chain()[i])), nil
 	}
 	suspect := false // a difference counts once it is seen twice running
 	reason := "rows kept arriving with positions that belong to the source's history"
