@@ -61,6 +61,7 @@ func (w *writer) text(name, value string) {
 }
 
 func (w *writer) source(s *Source) {
+	w.text("description", s.Description)
 	w.text("database", s.Database)
 	w.text("table", s.Table)
 	if r := s.Replay; r != nil {
@@ -75,6 +76,7 @@ func (w *writer) source(s *Source) {
 }
 
 func (w *writer) model(m *Model, kindOf func(string) string) {
+	w.text("description", m.Description)
 	w.text("relation_name", m.RelationName)
 	w.text("mv_name", m.FeedName)
 	if m.Engine != defaultEngine {

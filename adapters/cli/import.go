@@ -30,6 +30,9 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Inside a project, import reads the target's warehouse and writes DB.stb.hcl.
 With --address it starts a project, whose password is CLICKHOUSE_PASSWORD.`,
 	}, func(ctx context.Context, _ []string) error {
+		if flags.database == "" {
+			return usageError("name the database to import with --database DB")
+		}
 		if flags.address == "" {
 			if _, err := a.findProject(); err != nil {
 				return fmt.Errorf("%w; or start one by naming the server with --address", err)
@@ -50,7 +53,6 @@ With --address it starts a project, whose password is CLICKHOUSE_PASSWORD.`,
 	command.Flags().StringVar(&flags.address, "address", "", "start a project for the server whose native protocol is at `HOST:PORT`")
 	command.Flags().StringVar(&flags.username, "username", "default", "with --address, connect as `USER`")
 	command.Flags().BoolVar(&flags.tls, "tls", false, "with --address, connect over TLS")
-	command.MarkFlagsOneRequired("database")
 	return command
 }
 

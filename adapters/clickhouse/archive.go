@@ -14,8 +14,8 @@ import (
 
 // archived is a relation as system.tables shows it.
 type archived struct {
-	name, uuid, engine, create, query    string
-	sortingKey, partitionKey, primaryKey string
+	name, uuid, engine, create, query, comment string
+	sortingKey, partitionKey, primaryKey       string
 }
 
 // Definitions implements warehouse.Archivist.
@@ -25,11 +25,11 @@ func (s *server) Definitions(ctx context.Context, database string) ([]warehouse.
 		return nil, err
 	}
 	sql := "SELECT name, toString(uuid), engine, create_table_query, ifNull(formatQueryOrNull(as_select), as_select), " +
-		"sorting_key, partition_key, primary_key FROM system.tables WHERE database = " + literal(database) + " ORDER BY name"
+		"sorting_key, partition_key, primary_key, comment FROM system.tables WHERE database = " + literal(database) + " ORDER BY name"
 	var all []archived
 	err = s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
 		var a archived
-		err := rows.Scan(&a.name, &a.uuid, &a.engine, &a.create, &a.query, &a.sortingKey, &a.partitionKey, &a.primaryKey)
+		err := rows.Scan(&a.name, &a.uuid, &a.engine, &a.create, &a.query, &a.sortingKey, &a.partitionKey, &a.primaryKey, &a.comment)
 		all = append(all, a)
 		return err
 	})
@@ -57,20 +57,28 @@ func (s *server) Definitions(ctx context.Context, database string) ([]warehouse.
 		if a.engine == "MaterializedView" && parseDefinition(a.create).clause("REFRESH") != nil {
 			d.Query, d.Omitted = nil, append(d.Omitted, "REFRESH")
 		}
+		if a.comment != "" {
+			d.Omitted = append(d.Omitted, "COMMENT "+sqltext.QuoteString(a.comment))
+		}
 		definitions = append(definitions, d)
 	}
 	return definitions, nil
 }
 
-// cutAtTables makes a reference of each table that a query reads by its full name.
+// cutAtTables makes a reference of each table that a query reads by its full name,
+// and of that name where it qualifies a column.
 func cutAtTables(sql string, databases []string) (query sqltext.Query) {
 	code, done := parseDefinition(sql), 0
+	tables := make(map[warehouse.Name]bool)
+	for i := range code {
+		if name, ok := dottedName(code[i:]); ok && precedesTable(code[:i]) && slices.Contains(databases, name.Database) {
+			tables[name] = true
+		}
+	}
 	for i := 1; i < len(code); i++ {
-		name, ok := dottedName(code[i:])
-		before := code[i-1]
-		isTable := before.Is("FROM") || before.Is("IN") || before.Is("JOIN") && (i < 2 || !code[i-2].Is("ARRAY")) ||
-			before.Is(",") && followsFrom(code[:i]) || i > 1 && before.Is("(") && code[i-2].Is("IN")
-		if ok && isTable && slices.Contains(databases, name.Database) {
+		name, _ := dottedName(code[i:])
+		qualifies := i+3 < len(code) && code[i+3].Is(".") && !code[i-1].Is(".")
+		if tables[name] && (qualifies || precedesTable(code[:i])) {
 			query = append(query, sqltext.Part{Text: sql[done:code[i].Offset]}, sqltext.Part{Relation: name})
 			done = code[i+2].Offset + len(code[i+2].Text)
 		}
@@ -79,6 +87,12 @@ func cutAtTables(sql string, databases []string) (query sqltext.Query) {
 		query = append(query, sqltext.Part{Text: sql[done:]})
 	}
 	return query
+}
+
+// precedesTable reports whether a name that follows code is a table's.
+func precedesTable(code definition) bool {
+	back := func(n int, word string) bool { return n <= len(code) && code[len(code)-n].Is(word) }
+	return back(1, "FROM") || back(1, "IN") || back(1, "JOIN") && !back(2, "ARRAY") || back(1, ",") && followsFrom(code) || back(1, "(") && back(2, "IN")
 }
 
 // followsFrom reports whether the comma that ends code stands in a FROM clause.

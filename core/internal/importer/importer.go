@@ -12,6 +12,7 @@ import (
 
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/fault"
+	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
 )
@@ -47,6 +48,7 @@ type importer struct {
 	database    string
 	relations   map[warehouse.Name]warehouse.Relation
 	definitions []warehouse.Definition
+	comments    map[warehouse.Name]string
 	// candidates are the views, of either kind, that may yet become declarations.
 	candidates []*candidate
 	skipped    []Skipped
@@ -89,7 +91,23 @@ func (im *importer) read(ctx context.Context) (err error) {
 	im.definitions = slices.DeleteFunc(im.definitions, func(d warehouse.Definition) bool {
 		return strings.HasPrefix(d.Table.Name.Name, warehouse.MetadataPrefix) || im.project.Owner(d.Table.Name) != nil
 	})
+	im.takeComments()
 	return err
+}
+
+// takeComments moves each comment out of what its definition omits. A mark of stb's describes nothing.
+func (im *importer) takeComments() {
+	im.comments = make(map[warehouse.Name]string)
+	for i, d := range im.definitions {
+		im.definitions[i].Omitted = slices.DeleteFunc(d.Omitted, func(part string) bool {
+			code := sqltext.Code(sqltext.Tokenize(part))
+			isComment := len(code) == 2 && code[0].Is("COMMENT")
+			if isComment && im.relations[d.Table.Name].Mark == nil {
+				im.comments[d.Table.Name] = code[1].Value()
+			}
+			return isComment
+		})
+	}
 }
 
 func (im *importer) skip(relation warehouse.Name, reason string, args ...any) {
@@ -111,10 +129,11 @@ func (im *importer) draft() *draft {
 	}
 	for _, c := range im.candidates {
 		c.model.Name = d.declare(c.relation, c.kind())
+		c.model.Description = strings.TrimSpace(strings.Join(slices.Compact([]string{im.comments[c.relation], im.comments[c.view]}), "\n"))
 	}
 	adopt := func(table warehouse.Name) {
 		if d.names[table] == "" {
-			d.Sources = append(d.Sources, &schema.Source{Name: d.declare(table, "source"), Database: table.Database, Table: table.Name})
+			d.Sources = append(d.Sources, &schema.Source{Name: d.declare(table, "source"), Description: im.comments[table], Database: table.Database, Table: table.Name})
 		}
 	}
 	for _, definition := range im.definitions {
