@@ -57,8 +57,8 @@ func (s *server) Definitions(ctx context.Context, database string) ([]warehouse.
 		if a.engine == "MaterializedView" && parseDefinition(a.create).clause("REFRESH") != nil {
 			d.Query, d.Omitted = nil, append(d.Omitted, "REFRESH")
 		}
-		if a.comment != "" {
-			d.Omitted = append(d.Omitted, "COMMENT "+sqltext.QuoteString(a.comment))
+		if parseMark(a.comment) == nil {
+			d.Comment = a.comment
 		}
 		definitions = append(definitions, d)
 	}

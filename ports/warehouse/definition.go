@@ -22,6 +22,8 @@ type Definition struct {
 	Defaults []Default
 	// Query is that of a view of either kind.
 	Query sqltext.Query
+	// Comment is what people wrote about it. A mark is no comment.
+	Comment string
 	// Omitted names, for people, the parts of the definition that have no place above.
 	Omitted []string
 }

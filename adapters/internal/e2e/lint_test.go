@@ -122,3 +122,19 @@ func TestLintedModelsReallyGoWrong(t *testing.T) {
 		t.Errorf("direct-table: the model has %q and its near miss %q; only the second should have its label", early, joined)
 	}
 }
+
+func TestANullForAPlainColumnThrowsAsThePlanWarns(t *testing.T) {
+	t.Parallel()
+	plain := `column "n" { type = "UInt32" }`
+	p := newProject(t,
+		model{pipeline: "main", name: "filtered", sql: "SELECT n FROM {input} WHERE n IS NOT NULL", attributes: plain},
+		model{pipeline: "main", name: "defaulted", sql: "SELECT ifNull(e.n, 0) AS n FROM {input} AS e", attributes: plain},
+		model{pipeline: "main", name: "widened", sql: "SELECT n FROM {input}", attributes: `column "n" { type = "Nullable(UInt32)" }`})
+	events := p.adopt("events", "n Nullable(UInt8), seq Int64, at DateTime", byCursor)
+	p.server.Exec(t, "INSERT INTO "+events+" (n, seq) VALUES (NULL, 1)")
+	p.says(0, []string{"apply", "--auto-approve", "--strict"})
+	p.server.Exec(t, "INSERT INTO "+events+" (n, seq) VALUES (NULL, 2)")
+
+	p.models = append(p.models, model{pipeline: "main", name: "bare", sql: "SELECT n FROM {input}", attributes: plain})
+	p.says(1, []string{"apply", "--auto-approve"}, `model "bare" declares n as UInt32`, "[throwing-null]", "Cannot convert NULL")
+}

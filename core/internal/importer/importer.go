@@ -12,7 +12,6 @@ import (
 
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/ports/fault"
-	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
 )
@@ -91,23 +90,11 @@ func (im *importer) read(ctx context.Context) (err error) {
 	im.definitions = slices.DeleteFunc(im.definitions, func(d warehouse.Definition) bool {
 		return strings.HasPrefix(d.Table.Name.Name, warehouse.MetadataPrefix) || im.project.Owner(d.Table.Name) != nil
 	})
-	im.takeComments()
-	return err
-}
-
-// takeComments moves each comment out of what its definition omits. A mark of stb's describes nothing.
-func (im *importer) takeComments() {
 	im.comments = make(map[warehouse.Name]string)
-	for i, d := range im.definitions {
-		im.definitions[i].Omitted = slices.DeleteFunc(d.Omitted, func(part string) bool {
-			code := sqltext.Code(sqltext.Tokenize(part))
-			isComment := len(code) == 2 && code[0].Is("COMMENT")
-			if isComment && im.relations[d.Table.Name].Mark == nil {
-				im.comments[d.Table.Name] = code[1].Value()
-			}
-			return isComment
-		})
+	for _, d := range im.definitions {
+		im.comments[d.Table.Name] = d.Comment
 	}
+	return err
 }
 
 func (im *importer) skip(relation warehouse.Name, reason string, args ...any) {

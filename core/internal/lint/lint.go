@@ -17,6 +17,7 @@ import (
 // The codes of the lints.
 const (
 	ThrowingParse     finding.Code = "throwing-parse"
+	ThrowingNull      finding.Code = "throwing-null"
 	UnstableValue     finding.Code = "unstable-value"
 	PerBlock          finding.Code = "per-block"
 	Unsummable        finding.Code = "unsummable"
@@ -34,6 +35,7 @@ var rules = []struct {
 	views bool // it applies to them too
 }{
 	{code: ThrowingParse, check: (*subject).checkParses},
+	{code: ThrowingNull, check: (*subject).checkNulls},
 	{code: UnstableValue, check: (*subject).checkStability},
 	{code: PerBlock, check: (*subject).checkBlocks},
 	{code: Unsummable, check: (*subject).checkSums},
@@ -49,6 +51,8 @@ type Linter struct {
 	// Table, if set, says what the warehouse knows of a node's engine and columns.
 	// That finds what cannot be known offline.
 	Table func(*graph.Node) warehouse.Table
+	// Result, if set, gives the columns of a model's query, before its column blocks refine them.
+	Result func(*graph.Node) []warehouse.Column
 
 	streams map[*graph.Node][]*selection
 }

@@ -26,13 +26,16 @@ func (s *subject) checkParses() {
 			if throws := form == text || form == nullableText && !p.givesNull; !throws || sel.code.isConditional(p.start) {
 				continue
 			}
-			harm := "fails the whole batch, which is then retried for ever: the source stalls, and other models get its rows again and again"
-			if s.node.Driver.Kind == graph.Adopted {
-				harm = "fails its writer's whole insert, and every later replay"
-			}
-			s.warn(s.at(p.token), fmt.Sprintf("parses text with %s, which throws if it is malformed", p.token.Text), "One bad message %s. Use %s.", harm, p.safe)
+			s.warn(s.at(p.token), fmt.Sprintf("parses text with %s, which throws if it is malformed", p.token.Text), "One bad message %s. Use %s.", s.harmOfThrowing(), p.safe)
 		}
 	}
+}
+
+func (s *subject) harmOfThrowing() string {
+	if s.node.Origin().Kind == graph.Adopted {
+		return "fails its writer's whole insert, and every later replay"
+	}
+	return "fails the whole batch, which is then retried for ever: the source stalls, and other models get its rows again and again"
 }
 
 // parse is a conversion that throws on malformed text.

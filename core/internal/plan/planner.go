@@ -139,6 +139,11 @@ func (d *draft) lint() {
 			return warehouse.Table{Engine: live.Engine, Columns: live.Columns}
 		}
 		return warehouse.Table{}
+	}, Result: func(node *graph.Node) []warehouse.Column {
+		if s := d.shapes[node]; s != nil {
+			return s.result
+		}
+		return nil
 	}}
 	for _, found := range linter.Check(d.closure.Nodes) {
 		if d.request.Strict {

@@ -167,6 +167,7 @@ func EncodeDefinition(v warehouse.Definition) *pb.Definition {
 		Table:    EncodeTable(v.Table),
 		Defaults: Each(v.Defaults, encodeDefault),
 		Query:    EncodeQuery(v.Query),
+		Comment:  []byte(v.Comment),
 		Omitted:  encodeTexts(v.Omitted),
 	}
 }
@@ -177,6 +178,7 @@ func DecodeDefinition(m *pb.Definition) warehouse.Definition {
 		Table:    DecodeTable(m.GetTable()),
 		Defaults: Each(m.GetDefaults(), decodeDefault),
 		Query:    DecodeQuery(m.GetQuery()),
+		Comment:  string(m.GetComment()),
 		Omitted:  decodeTexts(m.GetOmitted()),
 	}
 }

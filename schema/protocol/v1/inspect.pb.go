@@ -659,6 +659,7 @@ type Definition struct {
 	Defaults      []*Default             `protobuf:"bytes,2,rep,name=defaults,proto3" json:"defaults,omitempty"`
 	Query         *Query                 `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
 	Omitted       [][]byte               `protobuf:"bytes,4,rep,name=omitted,proto3" json:"omitted,omitempty"`
+	Comment       []byte                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -717,6 +718,13 @@ func (x *Definition) GetQuery() *Query {
 func (x *Definition) GetOmitted() [][]byte {
 	if x != nil {
 		return x.Omitted
+	}
+	return nil
+}
+
+func (x *Definition) GetComment() []byte {
+	if x != nil {
+		return x.Comment
 	}
 	return nil
 }
@@ -826,13 +834,14 @@ const file_stb_v1_inspect_proto_rawDesc = "" +
 	"\achanged\x18\x04 \x01(\x03R\achanged\x12\x1c\n" +
 	"\tunsettled\x18\x05 \x01(\x03R\tunsettled\x12\x18\n" +
 	"\aignored\x18\x06 \x03(\fR\aignored\x12$\n" +
-	"\x06sample\x18\a \x01(\v2\f.stb.v1.RowsR\x06sample\"\x9d\x01\n" +
+	"\x06sample\x18\a \x01(\v2\f.stb.v1.RowsR\x06sample\"\xb7\x01\n" +
 	"\n" +
 	"Definition\x12#\n" +
 	"\x05table\x18\x01 \x01(\v2\r.stb.v1.TableR\x05table\x12+\n" +
 	"\bdefaults\x18\x02 \x03(\v2\x0f.stb.v1.DefaultR\bdefaults\x12#\n" +
 	"\x05query\x18\x03 \x01(\v2\r.stb.v1.QueryR\x05query\x12\x18\n" +
-	"\aomitted\x18\x04 \x03(\fR\aomitted\"A\n" +
+	"\aomitted\x18\x04 \x03(\fR\aomitted\x12\x18\n" +
+	"\acomment\x18\x05 \x01(\fR\acomment\"A\n" +
 	"\aDefault\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\fR\x06column\x12\x1e\n" +
 	"\n" +
