@@ -93,7 +93,8 @@ func (d *document) explain(problems hcl.Diagnostics) Diagnostics {
 		}
 		diags = append(diags, mistake(location, problem.Summary, sentences(detail, syntaxHint(problem, location)))...)
 		if isPaddedHeredoc(problem, location) {
-			break // the rest comes of reading its SQL as HCL
+			// The rest comes of reading its SQL as HCL, and the lexer has had its say already.
+			return slices.DeleteFunc(diags, func(other Diagnostic) bool { return other.Location.Line > location.Line })
 		}
 	}
 	return diags

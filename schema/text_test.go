@@ -92,7 +92,7 @@ func TestTextThatCannotBeReadAsMeant(t *testing.T) {
 		{withModel("sql = <<SQL\nLIKE '%{x}%'\nSQL"), "write $${ and %%{"},
 		{withModel("sql = <<SQL\n-- ${x}\nSQL"), "write $${ and %%{"},
 		{tree{"a.stb.hcl": "locals {\ra = 1\r}"}, "LF or CRLF line endings"},
-		{withModel("sql = <<SQL \nSELECT\nSQL"), "not even a blank"},
+		{withModel("sql = <<SQL \nSELECT 'a'\nSQL"), "not even a blank"},
 		{withModel(`sql = "match(s, '\d')"`), `write a backslash as \\`},
 		{withModel(`sql = "'e\u0301'"`), "Write the character itself"},
 		{withModel("sql = <<-SQL\n  SELECT 'a\n  b'\n  SQL"), "a.stb.hcl:4: A quoted text spans lines"},
