@@ -140,8 +140,17 @@ func (s *server) CountSettled(ctx context.Context, b warehouse.Boundary) (count 
 
 // CountUncertain implements warehouse.Historian.
 func (s *server) CountUncertain(ctx context.Context, b warehouse.Boundary) (count int64, err error) {
+	if quiet, err := s.isQuiet(ctx, boundary(b)); quiet || err != nil {
+		return 0, err
+	}
 	err = s.scanOne(ctx, boundary(b).uncertain(), &count)
 	return count, err
+}
+
+// isQuiet reports whether no row was inserted while the boundary was open.
+func (s *server) isQuiet(ctx context.Context, b boundary) (quiet bool, err error) {
+	err = s.scanOne(ctx, "SELECT (count() = 0)::Bool FROM "+b.seen().String(), &quiet)
+	return quiet, err
 }
 
 func (b boundary) uncertain() string {

@@ -29,9 +29,7 @@ func (s *server) Divide(ctx context.Context, b warehouse.Boundary, since time.Ti
 	var quiet bool
 	err := atOnce(
 		func() (err error) { history, err = s.survey(ctx, in, rows, since, in.mayRepeat()); return err },
-		func() error {
-			return s.scanOne(ctx, "SELECT (count() = 0)::Bool FROM "+boundary(b).seen().String(), &quiet)
-		},
+		func() (err error) { quiet, err = s.isQuiet(ctx, boundary(b)); return err },
 	)
 	if history.Quiet = quiet; err != nil {
 		return history, err
