@@ -124,7 +124,8 @@ func (s *Session) claimDue(ctx context.Context, all []binding.Audit, live *catal
 			again = now.Add(postponement)
 		} else {
 			// The claim outlasts its period, for a server whose clock is behind.
-			claim := store.Token{Key: fmt.Sprintf("audit/%q/%q/%s/%d", project.Name, project.Target.Name, a.Name, period.Unix()), ExpiresAt: again.Add(time.Hour)}
+			key := fmt.Sprintf("audit/%q/%q/%q/%s/%d", project.Name, project.Target.Name, project.Target.Database, a.Name, period.Unix())
+			claim := store.Token{Key: key, ExpiresAt: again.Add(time.Hour)}
 			if err := control.AddToken(ctx, claim, now); err == nil {
 				due = append(due, a)
 			} else if fault.CodeOf(err) != fault.Conflict {

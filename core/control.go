@@ -39,7 +39,7 @@ func (s *Session) history(ctx context.Context) (runs.History, error) {
 	if err != nil {
 		return runs.History{}, err
 	}
-	scope := store.Scope{Project: s.graph.Project.Name, Target: s.graph.Project.Target.Name}
+	scope := store.Scope{Project: s.graph.Project.Name, Target: s.graph.Project.Target.Name, Database: s.graph.Database()}
 	return runs.History{Store: control, Scope: scope, Now: s.env.Now, After: s.env.After, Gone: s.env.Gone}, nil
 }
 
@@ -128,7 +128,7 @@ func beginRecording[E any](ctx context.Context, s *Session, id, command string) 
 		return &recording[E]{failure: err}
 	}
 	actor := s.env.Actor
-	summary := runs.Summary{ID: id, Command: command, Database: s.graph.Database(), Actor: actor.User, Host: actor.Host, PID: actor.PID}
+	summary := runs.Summary{ID: id, Command: command, Actor: actor.User, Host: actor.Host, PID: actor.PID}
 	record, err := runs.Begin[*E](ctx, history, summary, nil)
 	return &recording[E]{record, err}
 }

@@ -287,3 +287,48 @@ func TestAnUnreadableCatalogIsUnavailableNotEmpty(t *testing.T) {
 	}
 	says(t, stored.Destruction.RemainingUnavailable, "unavailable")
 }
+
+func TestWhatChangesDuringTheWaitForInsertsIsNotDropped(t *testing.T) {
+	for reason, change := range map[string]func(*site){
+		"was replaced": func(s *site) {
+			s.Add(warehouse.Relation{Name: named("tbl__paid"), Columns: []warehouse.Column{{Name: "mine", Type: "String"}}})
+		},
+		"depends on": func(s *site) {
+			s.Add(warehouse.Relation{Name: named("theirs"), Kind: warehouse.KindView, Reads: []warehouse.Name{named("tbl__paid")}})
+		},
+	} {
+		s := administeredShop(t)
+		plan := s.reviewed(pipelines("billing"))
+		s.before(is[warehouse.Drain], func() { change(s) })
+		_, err := s.run(t.Context(), plan)
+		says(t, fmt.Sprint(err), reason)
+		same(t, "whether the table stands", slices.Contains(s.standing(), "tbl__paid"), true)
+	}
+}
+
+func TestWhatAKilledApplyMadeCanBeDestroyed(t *testing.T) {
+	s := administeredShop(t)
+	before, killed := s.standing(), false
+	s.pipeline("late", model("unfinished", from("source.orders")))
+	s.fail(func(call memory.Call) bool {
+		killed = killed || is[warehouse.Replay](call)
+		return killed
+	}, memory.Before)
+	result, _ := s.try(selecting("unfinished"))
+	s.Intercept(nil)
+	_, err := s.open().Unlock(t.Context(), result.ID)
+	s.must(err)
+
+	delete(s.files, "late.stb.hcl")
+	same(t, "the orphans' pipelines", s.status().OrphanPipelines, []string{"late"})
+	s.destroy(pipelines("late"))
+	same(t, "what stands", s.standing(), before)
+}
+
+func TestARenamedPipelineIsPointedTo(t *testing.T) {
+	s := administeredShop(t)
+	delete(s.files, "billing.stb.hcl")
+	s.pipeline("finance", model("paid", from("source.payments")))
+	_, err := s.open().Freeze(t.Context(), pipelines("billing"))
+	says(t, fmt.Sprint(err), "--select pipeline:finance")
+}

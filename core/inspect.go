@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/streambuild/stb/core/internal/graph"
-	"github.com/streambuild/stb/core/internal/lock"
 	"github.com/streambuild/stb/ports/sqltext"
 	"github.com/streambuild/stb/ports/warehouse"
 	"github.com/streambuild/stb/schema"
@@ -96,23 +95,4 @@ func (s *Session) Query(ctx context.Context, sql string, emit func(warehouse.Row
 		return err
 	}
 	return w.Query(ctx, s.graph.Database(), sqltext.Text(sql), emit)
-}
-
-// Lock says who holds the target's lock.
-func (s *Session) Lock(ctx context.Context) (Lock, error) {
-	w, err := s.connect(ctx)
-	if err != nil {
-		return Lock{}, err
-	}
-	return lock.Target{Warehouse: w, Database: s.graph.Database()}.State(ctx)
-}
-
-// Unlock recovers the lock of an owner that has crashed: it stops the owner's
-// queries, resumes the sources that it paused and removes its temporary relations.
-func (s *Session) Unlock(ctx context.Context, owner string) (Recovery, error) {
-	w, err := s.connect(ctx)
-	if err != nil {
-		return Recovery{}, err
-	}
-	return lock.Target{Warehouse: w, Database: s.graph.Database()}.Recover(ctx, owner)
 }

@@ -61,7 +61,6 @@ type (
 	Statement      = destroy.Statement
 	IngestOptions  = ingest.Options
 	IngestProgress = ingest.Progress
-	Recovery       = lock.Recovery
 )
 
 // The values of those types that driving adapters tell apart.

@@ -1,9 +1,11 @@
 package core_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/streambuild/stb/adapters/memory"
+	"github.com/streambuild/stb/core"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/warehouse"
 )
@@ -91,4 +93,14 @@ func TestTwoConsumersNeverShareAGroup(t *testing.T) {
 	s.refuses(everything, "shared-group", "DROP TABLE shop.kafka__old")
 	s.execute(warehouse.Drop{Name: named("kafka__old")})
 	s.apply(everything)
+}
+
+func TestAnotherProjectsSourceIsTakenOverOnlyByAnUpdate(t *testing.T) {
+	s := builtShop(t)
+	s.files["stb.hcl"].Data = bytes.Replace(s.files["stb.hcl"].Data, []byte(`project "shop"`), []byte(`project "store"`), 1)
+	s.refuses(everything, "foreign-relation", `belongs to the project "shop"`, "stb source update orders")
+	_, err := s.open().UpdateSource(t.Context(), "orders", func(*core.SourceUpdate) error { return nil })
+	s.must(err)
+	s.apply(core.Request{TakeOver: []string{"tbl__placed", "mv__placed", "tbl__revenue", "mv__revenue", "view__top", "tbl__paid", "mv__paid"}})
+	s.holds("tbl__revenue", allOrders...)
 }

@@ -13,7 +13,7 @@ import (
 
 func TestSnapshotFindsDependantsElsewhere(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "CREATE TABLE @base (id UInt64) ENGINE = Memory", "CREATE TABLE @`odd name` (id UInt64) ENGINE = Memory")
+	s := newSite(t, "CREATE TABLE @base (id UInt64) ENGINE = Memory", "CREATE TABLE @`odd name` (id UInt64) ENGINE = MergeTree ORDER BY id")
 	other := s.server.Database(t)
 	s.exec("CREATE DATABASE "+other, "CREATE TABLE "+other+".own (id UInt64) ENGINE = Memory")
 	base, odd := s.name("base"), s.name("odd name")
@@ -28,6 +28,8 @@ func TestSnapshotFindsDependantsElsewhere(t *testing.T) {
 		{create: "VIEW THIS AS SELECT 1 IN @base AS found", reads: []warehouse.Name{base}},
 		{create: "VIEW THIS AS WITH a AS (SELECT id FROM @`odd name`) SELECT id FROM a JOIN @base USING id", reads: []warehouse.Name{odd, base}},
 		{create: "VIEW THIS AS SELECT * FROM merge('HOME', '^ba')", reads: []warehouse.Name{base}},
+		{create: "VIEW THIS AS SELECT * FROM loop('HOME', 'base')", reads: []warehouse.Name{base}},
+		{create: "VIEW THIS AS SELECT * FROM mergeTreeIndex('HOME', 'odd name')", reads: []warehouse.Name{odd}},
 		{create: "VIEW THIS AS SELECT 'FROM HOME.base' AS text /* FROM HOME.base */ COMMENT 'HOME.base'"},
 		{create: "MATERIALIZED VIEW THIS TO @base AS SELECT id FROM OTHER.own", target: base},
 		{create: "MATERIALIZED VIEW THIS TO @`odd name` AS SELECT id FROM OTHER.own WHERE id IN (SELECT id FROM @base)", reads: []warehouse.Name{base}, target: odd},
@@ -73,6 +75,7 @@ func TestStructureIgnoresSpellingAndSeesChanges(t *testing.T) {
 	}
 	first := structure("id", "at + INTERVAL 3 DAY")
 	equal(t, "same when respelled", structure("`id`", "at+toIntervalDay(3)") == first, true)
+	equal(t, "same in another letter case", structure("ID", "at + INTERVAL 3 DAY") == first, false)
 	equal(t, "same with another TTL", structure("id", "at + INTERVAL 4 DAY") == first, false)
 }
 

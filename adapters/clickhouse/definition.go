@@ -65,7 +65,7 @@ func (d definition) clause(keyword string) definition {
 	return nil
 }
 
-// digest leaves out the comment, and what differs between server versions: brackets and letter case.
+// digest leaves out the comment, and what differs between server versions: brackets, and the letter case of bare words.
 func (d definition) digest() string {
 	var text []byte
 	for i := 0; i < len(d); i++ {
@@ -75,8 +75,10 @@ func (d definition) digest() string {
 		case token.Is("("), token.Is(")"):
 		case token.Kind == sqltext.String:
 			text = append(text, token.Text+" "...)
+		case token.Kind == sqltext.Word:
+			text = append(text, strings.ToLower(token.Text)+" "...)
 		default:
-			text = append(text, strings.ToLower(token.Value())+" "...)
+			text = append(text, token.Value()+" "...)
 		}
 	}
 	sum := sha256.Sum256(text)
@@ -170,7 +172,7 @@ func (d definition) callReads(home string, known knownNames) []warehouse.Name {
 	switch function := strings.ToLower(d[0].Text); {
 	case strings.HasPrefix(function, "joinget"), strings.HasPrefix(function, "dict"):
 		return named(home, d.arguments()[:1])
-	case function == "buffer", function == "alias":
+	case function == "buffer", function == "alias", function == "loop", strings.HasPrefix(function, "mergetree") && function != "mergetree":
 		return named(home, d.arguments())
 	case function == "distributed", strings.HasPrefix(function, "remote"), strings.HasPrefix(function, "cluster"):
 		return named(home, d.arguments()[1:])
@@ -205,6 +207,8 @@ func named(home string, arguments []string) []warehouse.Name {
 	var names []warehouse.Name
 	if name, ok := dottedName(parseDefinition(arguments[0])); ok {
 		names = append(names, name)
+	} else if database, table, ok := strings.Cut(arguments[0], "."); ok { // in a string, a name needs no quotes
+		names = append(names, warehouse.Name{Database: database, Name: table})
 	}
 	switch {
 	case len(arguments) > 1 && (arguments[0] == "" || arguments[0] == "currentDatabase()"):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/streambuild/stb/core"
 )
@@ -15,7 +16,9 @@ func chooseDestruction(c *call) (reply, error) {
 	}
 	page := overview{Graph: graph, Pipelines: pipelinesOf(graph)}
 	page.Status, err = c.status()
-	page.Problem = c.failureOf(err)
+	if page.Problem = c.failureOf(err); err == nil {
+		page.Pipelines = slices.Compact(slices.Sorted(slices.Values(slices.Concat(page.Pipelines, page.Status.OrphanPipelines))))
+	}
 	return reply{page: "destroy", title: "Destroy", data: page}, nil
 }
 

@@ -184,3 +184,10 @@ func TestNoBoxesOverlapAndEveryArrowPointsRight(t *testing.T) {
 		}
 	})
 }
+
+func TestADeletedPipelineCanBeChosenForDestruction(t *testing.T) {
+	s := newSite(t)
+	declarations, _, _ := strings.Cut(shop, "pipeline")
+	s.write("stb.hcl", declarations)
+	s.serve(behindProxy).as("ada").want(http.StatusOK, "GET /destroy", "", `value="pipeline:sales"`)
+}

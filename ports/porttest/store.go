@@ -97,7 +97,7 @@ func lastAdmin(t *testing.T, open opener) {
 }
 
 func frozen() store.Plan {
-	return store.Plan{ID: "p1", Scope: store.Scope{Project: "p", Target: "t"}, Account: "a", ExpiresAt: noon.Add(time.Hour), Document: []byte("\x00\xff")}
+	return store.Plan{ID: "p1", Scope: store.Scope{Project: "p", Target: "t", Database: "d"}, Account: "a", ExpiresAt: noon.Add(time.Hour), Document: []byte("\x00\xff")}
 }
 
 func plans(t *testing.T, open opener) {
@@ -130,7 +130,7 @@ func planRace(t *testing.T, open opener) {
 }
 
 func runs(t *testing.T, open opener) {
-	s, ctx, scope := open(), t.Context(), store.Scope{Project: "p", Target: "t"}
+	s, ctx, scope := open(), t.Context(), store.Scope{Project: "p", Target: "t", Database: "d"}
 	_, err := s.Run(ctx, "r0")
 	wantFault(t, "Run", err, fault.NotFound)
 	wantFault(t, "TouchRun", s.TouchRun(ctx, "r0", noon), fault.NotFound)
@@ -142,6 +142,8 @@ func runs(t *testing.T, open opener) {
 		}
 		must(t, "SaveRun", s.SaveRun(ctx, run))
 		saved = append(saved, run)
+		run.ID, run.Scope.Database = run.ID+" elsewhere", "another"
+		must(t, "SaveRun", s.SaveRun(ctx, run))
 	}
 	const beyondOneMessage = 5 << 20 // gRPC's default limit is 4 MiB
 	saved[0].Summary, saved[0].Evidence = []byte("ended"), bytes.Repeat([]byte{0}, beyondOneMessage)

@@ -87,10 +87,12 @@ func (c AccountChange) ApplyTo(account Account, all []Account) (Account, error) 
 	return account, nil
 }
 
-// Scope names one target of one project. A store may serve many.
+// Scope names one target of one project. A store may serve many, and each
+// developer may give a target a database of their own.
 type Scope struct {
-	Project string
-	Target  string
+	Project  string
+	Target   string
+	Database string
 }
 
 // Plans keeps frozen plans and their review state. An unknown id gives a fault.NotFound.

@@ -81,22 +81,22 @@ func (s *sqlStore) ChangeAccount(ctx context.Context, name string, change store.
 func (s *sqlStore) AddPlan(ctx context.Context, p store.Plan) error {
 	reviewed := sql.NullInt64{Int64: p.ReviewedAt.UnixMicro(), Valid: !p.ReviewedAt.IsZero()}
 	return s.change(ctx, taken("plan", p.ID),
-		"INSERT INTO stb_plans (id, project, target, account, expires_at, reviewed_at, consumed_by, document) "+
-			"VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
-		p.ID, p.Scope.Project, p.Scope.Target, p.Account, p.ExpiresAt.UnixMicro(), reviewed, p.ConsumedBy, p.Document)
+		"INSERT INTO stb_plans (id, project, target, db, account, expires_at, reviewed_at, consumed_by, document) "+
+			"VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING",
+		p.ID, p.Scope.Project, p.Scope.Target, p.Scope.Database, p.Account, p.ExpiresAt.UnixMicro(), reviewed, p.ConsumedBy, p.Document)
 }
 
 func (s *sqlStore) Plan(ctx context.Context, id string) (store.Plan, error) {
 	read := func(rows *sql.Rows) (p store.Plan, err error) {
 		var expires int64
 		var reviewed sql.NullInt64
-		err = rows.Scan(&p.ID, &p.Scope.Project, &p.Scope.Target, &p.Account, &expires, &reviewed, &p.ConsumedBy, &p.Document)
+		err = rows.Scan(&p.ID, &p.Scope.Project, &p.Scope.Target, &p.Scope.Database, &p.Account, &expires, &reviewed, &p.ConsumedBy, &p.Document)
 		if p.ExpiresAt = instant(expires); reviewed.Valid {
 			p.ReviewedAt = instant(reviewed.Int64)
 		}
 		return p, err
 	}
-	return one(ctx, s, "plan", id, read, "SELECT id, project, target, account, expires_at, reviewed_at, consumed_by, document FROM stb_plans WHERE id = $1")
+	return one(ctx, s, "plan", id, read, "SELECT id, project, target, db, account, expires_at, reviewed_at, consumed_by, document FROM stb_plans WHERE id = $1")
 }
 
 func (s *sqlStore) ReviewPlan(ctx context.Context, id string, at time.Time) error {
@@ -118,10 +118,10 @@ func (s *sqlStore) changePlan(ctx context.Context, id, statement string, args ..
 
 func (s *sqlStore) SaveRun(ctx context.Context, r store.Run) error {
 	return s.change(ctx, nil,
-		"INSERT INTO stb_runs (id, project, target, started_at, seen_at, summary, evidence) VALUES ($1, $2, $3, $4, $5, $6, $7) "+
-			"ON CONFLICT (id) DO UPDATE SET project = excluded.project, target = excluded.target, started_at = excluded.started_at, "+
-			"seen_at = excluded.seen_at, summary = excluded.summary, evidence = excluded.evidence",
-		r.ID, r.Scope.Project, r.Scope.Target, r.StartedAt.UnixMicro(), r.SeenAt.UnixMicro(), r.Summary, r.Evidence)
+		"INSERT INTO stb_runs (id, project, target, db, started_at, seen_at, summary, evidence) VALUES ($1, $2, $3, $4, $5, $6, $7, $8) "+
+			"ON CONFLICT (id) DO UPDATE SET project = excluded.project, target = excluded.target, db = excluded.db, "+
+			"started_at = excluded.started_at, seen_at = excluded.seen_at, summary = excluded.summary, evidence = excluded.evidence",
+		r.ID, r.Scope.Project, r.Scope.Target, r.Scope.Database, r.StartedAt.UnixMicro(), r.SeenAt.UnixMicro(), r.Summary, r.Evidence)
 }
 
 func (s *sqlStore) TouchRun(ctx context.Context, id string, at time.Time) error {
@@ -130,20 +130,20 @@ func (s *sqlStore) TouchRun(ctx context.Context, id string, at time.Time) error 
 
 func readRun(rows *sql.Rows) (r store.Run, err error) {
 	var started, seen int64
-	err = rows.Scan(&r.ID, &r.Scope.Project, &r.Scope.Target, &started, &seen, &r.Summary, &r.Evidence)
+	err = rows.Scan(&r.ID, &r.Scope.Project, &r.Scope.Target, &r.Scope.Database, &started, &seen, &r.Summary, &r.Evidence)
 	r.StartedAt, r.SeenAt = instant(started), instant(seen)
 	return r, err
 }
 
 func (s *sqlStore) Run(ctx context.Context, id string) (store.Run, error) {
-	return one(ctx, s, "run", id, readRun, "SELECT id, project, target, started_at, seen_at, summary, evidence FROM stb_runs WHERE id = $1")
+	return one(ctx, s, "run", id, readRun, "SELECT id, project, target, db, started_at, seen_at, summary, evidence FROM stb_runs WHERE id = $1")
 }
 
 func (s *sqlStore) Runs(ctx context.Context, scope store.Scope, limit int) (runs []store.Run, err error) {
-	const query = "SELECT id, project, target, started_at, seen_at, summary, NULL FROM stb_runs " +
-		"WHERE project = $1 AND target = $2 ORDER BY started_at DESC, id DESC LIMIT $3"
+	const query = "SELECT id, project, target, db, started_at, seen_at, summary, NULL FROM stb_runs " +
+		"WHERE project = $1 AND target = $2 AND db = $3 ORDER BY started_at DESC, id DESC LIMIT $4"
 	err = s.with(ctx, func(db *sql.DB) (err error) {
-		runs, err = collect(ctx, db, readRun, query, scope.Project, scope.Target, max(0, limit))
+		runs, err = collect(ctx, db, readRun, query, scope.Project, scope.Target, scope.Database, max(0, limit))
 		return err
 	})
 	return runs, err

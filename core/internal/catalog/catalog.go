@@ -34,6 +34,9 @@ func Read(ctx context.Context, from warehouse.Catalog, g *graph.Graph) (*Catalog
 // Relation returns the live relation of that name, or nil.
 func (c *Catalog) Relation(name warehouse.Name) *warehouse.Relation { return c.byName[name] }
 
+// Project returns the name of the project that the catalog is read against.
+func (c *Catalog) Project() string { return c.graph.Project.Name }
+
 // Label names a relation for people: with its database only if that is not the target's.
 func (c *Catalog) Label(name warehouse.Name) string {
 	if name.Database == c.graph.Database() {
@@ -73,26 +76,4 @@ func (c *Catalog) Orphans() []*warehouse.Relation {
 func IsSourcePart(mark *warehouse.Mark) bool {
 	return mark != nil && (mark.Role == warehouse.RoleLanding ||
 		mark.Role == warehouse.RoleConsumer || mark.Role == warehouse.RoleLandingFeed)
-}
-
-// Ownerships returns the ledger's entries for a run that led from c to a later
-// catalog: a tombstone for each generation that went, and an entry for each that came.
-func (c *Catalog) Ownerships(later *Catalog, run string) (entries []warehouse.Ownership) {
-	enter := func(r *warehouse.Relation, other *Catalog, dropped bool) {
-		if twin := other.Relation(r.Name); c.IsOurs(r) && (twin == nil || twin.Generation != r.Generation) {
-			entries = append(entries, warehouse.Ownership{
-				Relation: r.Name.Name, Generation: r.Generation, Kind: r.Kind, Project: r.Mark.Project,
-				Pipeline: r.Mark.Pipeline, Subject: r.Mark.Subject, Role: r.Mark.Role, Run: run, Dropped: dropped,
-			})
-		}
-	}
-	for i := range c.Relations {
-		enter(&c.Relations[i], later, true)
-	}
-	for i := range later.Relations {
-		if c.graph.Owner(later.Relations[i].Name) != nil {
-			enter(&later.Relations[i], c, false)
-		}
-	}
-	return entries
 }

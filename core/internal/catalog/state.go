@@ -49,11 +49,16 @@ func (c *Catalog) Drift(node *graph.Node) string {
 		return ""
 	case relation.Mark.Declared != node.Digest():
 		return "the project has changed since it was built"
-	case c.State(node) == Live && relation.Mark.Built != "" && relation.Mark.Built != c.Built(node):
+	case c.State(node) == Live && c.wasAltered(node):
 		return "it was altered by hand after it was built"
 	default:
 		return ""
 	}
+}
+
+func (c *Catalog) wasAltered(node *graph.Node) bool {
+	r := c.Relation(node.Relation)
+	return r != nil && r.Mark != nil && r.Mark.Built != "" && r.Mark.Built != c.Built(node)
 }
 
 // Changed reports whether a model or view needs an apply to be what the project declares.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/streambuild/stb/core/internal/catalog"
 	"github.com/streambuild/stb/core/internal/finding"
 	"github.com/streambuild/stb/core/internal/graph"
 	"github.com/streambuild/stb/core/internal/plan"
@@ -44,7 +45,7 @@ func newDraft(ctx context.Context, w Warehouse, g *graph.Graph, request Request)
 		return nil, err
 	}
 	d.addBookmarkViews()
-	d.checkDependants()
+	d.findings.Merge(d.checkDependants(d.live).Diagnostics)
 	if err := d.findings.Err(); err != nil {
 		return nil, err
 	}
@@ -99,20 +100,22 @@ func (d *draft) addBookmarkViews() {
 }
 
 // checkDependants refuses to drop what anything that stays, in any database, reads or writes.
-func (d *draft) checkDependants() {
-	for i := range d.live.Relations {
-		r := &d.live.Relations[i]
+func (d *draft) checkDependants(live *catalog.Catalog) *finding.List {
+	var findings finding.List
+	for i := range live.Relations {
+		r := &live.Relations[i]
 		used := slices.IndexFunc(uses(r), func(name warehouse.Name) bool { return d.dropped[name] })
 		switch {
-		case used < 0 || d.dropped[r.Name] || d.live.IsMetadata(r):
-		case d.live.IsOurs(r) && d.graph.Owner(r.Name) != nil:
-			d.findings.Add(finding.Error(finding.StaleReader, "the live %s still depends on %s", d.graph.Owner(r.Name), uses(r)[used]).
+		case used < 0 || d.dropped[r.Name] || live.IsMetadata(r):
+		case live.IsOurs(r) && d.graph.Owner(r.Name) != nil:
+			findings.Add(finding.Error(finding.StaleReader, "the live %s still depends on %s", d.graph.Owner(r.Name), uses(r)[used]).
 				Because("Run `stb apply --select %s` first, so that it is as the project declares.", d.graph.Owner(r.Name).Name))
 		default:
-			d.findings.Add(finding.Error(finding.ForeignDependant, "%s, which this operation does not manage, depends on %s", r.Name, uses(r)[used]).
+			findings.Add(finding.Error(finding.ForeignDependant, "%s, which this operation does not manage, depends on %s", r.Name, uses(r)[used]).
 				Because("Drop or change that %s first.", r.Kind.Words()))
 		}
 	}
+	return &findings
 }
 
 // order puts dependants first, and every view before any table, since an insert

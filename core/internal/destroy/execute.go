@@ -115,7 +115,7 @@ func (e *execution) begin(ctx context.Context) (err error) {
 	for i, r := range p.Drops {
 		e.evidence.Statements = append(e.evidence.Statements, &Statement{Relation: r.Name, SQL: strings.Join(rendered[i], "; "), State: Pending})
 	}
-	summary := runs.Summary{ID: e.owner.ID, Command: e.owner.Command, Database: p.Database, Actor: e.Accounts.Actor, Host: e.owner.Host, PID: e.owner.PID}
+	summary := runs.Summary{ID: e.owner.ID, Command: e.owner.Command, Actor: e.Accounts.Actor, Host: e.owner.Host, PID: e.owner.PID}
 	if e.record, err = runs.Begin(ctx, e.History, summary, e.evidence); err != nil {
 		return fmt.Errorf("nothing was dropped, since no record of it could be kept: %w", err)
 	}
@@ -144,6 +144,9 @@ func (e *execution) dropAll(ctx context.Context) error {
 			if _, err := e.warehouse.Execute(ctx, e.owner.ID, warehouse.Drain{Tables: triggers}, nil); err != nil {
 				return fmt.Errorf("wait for running inserts: %w", err)
 			}
+			if err := e.recheck(ctx, e.evidence.Plan.Drops[i:]); err != nil {
+				return err
+			}
 			triggers = nil
 		}
 		if err := e.run(ctx, r, e.evidence.Statements[i]); err != nil {
@@ -154,6 +157,20 @@ func (e *execution) dropAll(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// recheck follows a wait, in which a name may have passed to a newcomer or gained a dependant.
+func (e *execution) recheck(ctx context.Context, rest []Relation) error {
+	live, err := catalog.Read(ctx, e.warehouse, e.draft.graph)
+	if err != nil {
+		return err
+	}
+	for _, r := range rest {
+		if now := live.Relation(e.draft.name(r.Name)); now != nil && now.Generation != r.Generation {
+			return fault.New(fault.Conflict, "%s was replaced while running inserts were awaited, and is not the relation that was reviewed", now.Name)
+		}
+	}
+	return e.draft.checkDependants(live).Err()
 }
 
 // run stores that a statement is about to be sent, so that even a kill leaves a true record.

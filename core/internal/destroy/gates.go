@@ -101,7 +101,7 @@ func (s *Service) check(p *Plan, stored store.Plan) error {
 		return fault.New(fault.Unsupported, "the plan %s was made by a newer release of stb", p.ID)
 	case stored.Account != s.Accounts.Actor:
 		return fault.New(fault.Denied, "the plan %s belongs to another account, %s; make one of your own", p.ID, stored.Account)
-	case stored.Scope != s.History.Scope || p.Database != s.Graph.Database():
+	case stored.Scope != s.History.Scope:
 		return fault.New(fault.Conflict, "the plan %s is for another target: %s of the project %s, with the database %s", p.ID, p.Target, p.Project, p.Database)
 	case stored.ConsumedBy != "":
 		return fault.New(fault.Conflict, "the plan %s is already consumed, by the run %s; a plan is good once", p.ID, stored.ConsumedBy)

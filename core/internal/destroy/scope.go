@@ -109,6 +109,16 @@ func (e *estate) pipelines() []string {
 	return sortedSet(names)
 }
 
+// heirOf returns a pipeline that now declares what was built under another's name, or "".
+func (e *estate) heirOf(pipeline string) string {
+	for _, node := range e.graph.Nodes {
+		if r := e.live.Relation(node.Relation); r != nil && e.live.IsOurs(r) && r.Mark.Pipeline == pipeline {
+			return node.Pipeline
+		}
+	}
+	return ""
+}
+
 // selected resolves the selectors of a destroy, and refuses a selection that
 // others depend on. It also says which selected pipelines depend on selected ones.
 func (e *estate) selected(selectors []string) (pipelines, downstream []string, err error) {
@@ -119,6 +129,9 @@ func (e *estate) selected(selectors []string) (pipelines, downstream []string, e
 		if !isPipeline {
 			findings.Add(finding.Error(finding.BadSelector, "destroy takes whole pipelines, and %q is not written as one", selector).
 				Because("Write --select pipeline:NAME. To remove one model, delete it from the project and run `stb destroy --orphans`."))
+		} else if heir := e.heirOf(name); heir != "" && !slices.Contains(known, name) {
+			findings.Add(finding.Error(finding.BadSelector, "what was built as the pipeline %q is now declared in %q", name, heir).
+				Because("Write --select pipeline:%s.", heir))
 		} else if !slices.Contains(known, name) {
 			findings.Add(finding.Error(finding.BadSelector, "there is no pipeline %q, in the project or in the warehouse", name).
 				Because("%s", schema.Suggest(name, known)))

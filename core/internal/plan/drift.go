@@ -27,14 +27,20 @@ type Drift struct {
 
 // What a drift can be about, beside the settings of a consumer.
 const (
-	DriftTTL    = "ttl"
-	DriftStream = "stream"
+	DriftTTL     = "ttl"
+	DriftStream  = "stream"
+	DriftProject = "project"
 )
 
 // SourceDrift compares what exists of a managed source with its declaration.
 func SourceDrift(live *catalog.Catalog, node *graph.Node, landing source.Landing) (drifts []Drift) {
 	fixed := func(what, is, declared string) {
 		drifts = append(drifts, Drift{What: what, Live: is, Declared: declared, Incompatible: true, Fixed: true})
+	}
+	for _, name := range []warehouse.Name{node.Relation, node.Consumer, node.Feed} {
+		if r := live.Relation(name); r != nil && r.Mark != nil && !live.IsOurs(r) && drifts == nil {
+			drifts = append(drifts, Drift{What: DriftProject, Live: r.Mark.Project, Declared: live.Project(), Incompatible: true})
+		}
 	}
 	if table := live.Relation(node.Relation); table != nil {
 		if is, declared := spellColumns(table.Columns), spellColumns(warehouse.LandingColumns()); is != declared {
@@ -76,6 +82,10 @@ func (d Drift) Finding(node *graph.Node) finding.Finding {
 	if !d.Incompatible {
 		return finding.Warning(finding.SourceDrift, "the live %s has another %s than the project declares", node, d.What).At(node.Locations().Of(d.What)).
 			Because("An apply never changes a source, so the live one stays as it is. `stb source update %s` changes it.", node.Name)
+	}
+	if d.What == DriftProject {
+		return finding.Error(finding.ForeignRelation, "%s needs the name %s, which belongs to the project %q", node, node.Relation, d.Live).At(node.Locations().Block).
+			Because("Give the source another name, or read that table with a source \"table\" block. If the project was renamed, run `stb source update %s`.", node.Name)
 	}
 	problem := finding.Error(finding.SourceDrift, "the live %s has another %s: it is %s, and the project declares %s", node, d.What, d.Live, d.Declared).
 		At(node.Locations().Block)

@@ -83,7 +83,7 @@ type Record[E any] struct {
 // fails, there is no run to end.
 func Begin[E any](ctx context.Context, h History, summary Summary, evidence E) (*Record[E], error) {
 	summary.Format, summary.Status, summary.StartedAt = format, Running, h.Now().UTC()
-	summary.Project, summary.Target = h.Scope.Project, h.Scope.Target
+	summary.Project, summary.Target, summary.Database = h.Scope.Project, h.Scope.Target, h.Scope.Database
 	r := &Record[E]{history: h, Summary: summary}
 	if err := r.Save(ctx, evidence); err != nil {
 		return nil, err

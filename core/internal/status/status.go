@@ -30,6 +30,8 @@ type Report struct {
 	Sources []Source   `json:"sources"`
 	Models  []Model    `json:"models"`
 	Orphans []string   `json:"orphans"`
+	// OrphanPipelines are those in which the orphans were built.
+	OrphanPipelines []string `json:"orphan_pipelines"`
 	// Notes say what could not be found out about the target as a whole.
 	Notes []string `json:"notes"`
 }
@@ -89,7 +91,7 @@ func (r Reporter) Read(ctx context.Context) (*Report, error) {
 	}
 	report := &Report{
 		Project: g.Project.Name, Target: g.Project.Target.Name, Database: g.Database(),
-		Lock: held, Models: []Model{}, Orphans: []string{}, Notes: []string{},
+		Lock: held, Models: []Model{}, Orphans: []string{}, OrphanPipelines: []string{}, Notes: []string{},
 	}
 	now := reading{Reporter: r}
 	if now.live, err = catalog.Read(ctx, r.Warehouse, g); err != nil {
@@ -121,6 +123,9 @@ func (r Reporter) Read(ctx context.Context) (*Report, error) {
 	}
 	for _, orphan := range now.live.Orphans() {
 		report.Orphans = append(report.Orphans, now.live.Label(orphan.Name))
+		if pipeline := orphan.Mark.Pipeline; pipeline != "" && !slices.Contains(report.OrphanPipelines, pipeline) {
+			report.OrphanPipelines = append(report.OrphanPipelines, pipeline)
+		}
 	}
 	report.Healthy = !held.Locked &&
 		!slices.ContainsFunc(report.Sources, func(s Source) bool { return !s.Healthy }) &&

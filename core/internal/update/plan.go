@@ -39,8 +39,8 @@ func (u *Updater) plan(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	node, table := u.Node, live.Relation(u.Node.Relation)
-	if table == nil || !live.IsOurs(table) {
-		return nil, finding.Error(finding.UpstreamNotLive, "%s has no landing table that this project made", node).
+	if table == nil || table.Mark == nil {
+		return nil, finding.Error(finding.UpstreamNotLive, "%s has no landing table that stb made", node).
 			At(node.Locations().Block).Because("`stb apply` creates it.").Err()
 	}
 	p := &Plan{Source: node.Name, Database: u.Graph.Database(), Changes: []plan.Drift{}, Rows: table.Rows, live: live}
@@ -51,7 +51,7 @@ func (u *Updater) plan(ctx context.Context) (*Plan, error) {
 			findings.Add(drift.Finding(node))
 		case drift.What == plan.DriftTTL:
 			err = u.planTTL(ctx, p, &drift)
-		case drift.What != plan.DriftStream:
+		case u.landing.Consumer != nil:
 			p.RestartsConsumer, p.CarriesOffsets = true, p.CarriesOffsets || drift.Incompatible
 		}
 		p.Changes = append(p.Changes, drift)

@@ -30,16 +30,18 @@ func DecodeAccount(m *pb.Account) store.Account {
 // EncodeStoreScope returns the message for a store.Scope.
 func EncodeStoreScope(v store.Scope) *pb.StoreScope {
 	return &pb.StoreScope{
-		Project: []byte(v.Project),
-		Target:  []byte(v.Target),
+		Project:  []byte(v.Project),
+		Target:   []byte(v.Target),
+		Database: []byte(v.Database),
 	}
 }
 
 // DecodeStoreScope is the inverse of EncodeStoreScope.
 func DecodeStoreScope(m *pb.StoreScope) store.Scope {
 	return store.Scope{
-		Project: string(m.GetProject()),
-		Target:  string(m.GetTarget()),
+		Project:  string(m.GetProject()),
+		Target:   string(m.GetTarget()),
+		Database: string(m.GetDatabase()),
 	}
 }
 

@@ -1589,6 +1589,7 @@ type StoreScope struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Project       []byte                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
 	Target        []byte                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	Database      []byte                 `protobuf:"bytes,3,opt,name=database,proto3" json:"database,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1633,6 +1634,13 @@ func (x *StoreScope) GetProject() []byte {
 func (x *StoreScope) GetTarget() []byte {
 	if x != nil {
 		return x.Target
+	}
+	return nil
+}
+
+func (x *StoreScope) GetDatabase() []byte {
+	if x != nil {
+		return x.Database
 	}
 	return nil
 }
@@ -1965,11 +1973,12 @@ const file_stb_v1_store_proto_rawDesc = "" +
 	"\x06active\x18\x03 \x01(\bR\x06active\x12#\n" +
 	"\rpassword_hash\x18\x04 \x01(\fR\fpasswordHash\x129\n" +
 	"\n" +
-	"created_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\">\n" +
+	"created_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"Z\n" +
 	"\n" +
 	"StoreScope\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\fR\aproject\x12\x16\n" +
-	"\x06target\x18\x02 \x01(\fR\x06target\"\x95\x02\n" +
+	"\x06target\x18\x02 \x01(\fR\x06target\x12\x1a\n" +
+	"\bdatabase\x18\x03 \x01(\fR\bdatabase\"\x95\x02\n" +
 	"\n" +
 	"StoredPlan\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12(\n" +

@@ -50,6 +50,7 @@ func (u Unlocked) write(p *page) {
 	for _, relation := range u.Recovery.Removed {
 		p.line(faint("  removed  "), plain(relation))
 	}
+	p.diagnostics(u.Recovery.Warnings)
 }
 
 // UnlockRefused is a failure to recover a lock, with the lock as it stays.

@@ -13,6 +13,7 @@ CREATE TABLE stb_plans (
     id          TEXT PRIMARY KEY,
     project     TEXT NOT NULL,
     target      TEXT NOT NULL,
+    db          TEXT NOT NULL,
     account     TEXT NOT NULL,
     expires_at  BIGINT NOT NULL,
     reviewed_at BIGINT,
@@ -24,13 +25,14 @@ CREATE TABLE stb_runs (
     id         TEXT PRIMARY KEY,
     project    TEXT NOT NULL,
     target     TEXT NOT NULL,
+    db         TEXT NOT NULL,
     started_at BIGINT NOT NULL,
     seen_at    BIGINT NOT NULL,
     summary    BYTEA,
     evidence   BYTEA
 );
 
-CREATE INDEX stb_runs_by_target ON stb_runs (project, target, started_at);
+CREATE INDEX stb_runs_by_target ON stb_runs (project, target, db, started_at);
 
 CREATE TABLE stb_tokens (
     name       TEXT PRIMARY KEY,
