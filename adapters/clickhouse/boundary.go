@@ -23,9 +23,13 @@ const (
 	stageSealed = "sealed"
 )
 
-// insertID is the same in all views of one insert. A Kafka cycle has no query
-// id, but like any insert it evaluates a scalar subquery only once.
-const insertID = "if(initialQueryID() = '', concat('cycle ', toString(assumeNotNull((SELECT generateUUIDv4())))), initialQueryID())"
+// insertID is the same in all views of one insert, which evaluates a scalar subquery only
+// once. Views that run in parallel may race for it, so they go by the query id, though a
+// client may use that again. A Kafka cycle has none, and its ids are checked to agree.
+const (
+	nonce    = "toString(assumeNotNull((SELECT generateUUIDv4())))"
+	insertID = "multiIf(initialQueryID() = '', concat('cycle ', " + nonce + "), getSetting('parallel_view_processing'), initialQueryID(), " + nonce + ")"
+)
 
 func (b boundary) relation(suffix string) warehouse.Name {
 	return warehouse.Name{Database: b.Scratch.Database, Name: b.Scratch.Name + "_" + suffix}

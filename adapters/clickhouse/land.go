@@ -39,7 +39,8 @@ func (s *server) takeTurn(ctx context.Context, landing warehouse.Name, columns [
 	// The server holds back what is under these sizes until the insert has ended,
 	// so a client that dies while sending leaves nothing behind.
 	settings := ch.Settings{"min_insert_block_size_rows": math.MaxInt32, "min_insert_block_size_bytes": math.MaxInt32, "replace_running_query": 0}
-	for _, setting := range f.needed(losslessSettings()) {
+	// With parallel views, a boundary would tell inserts apart by their query id.
+	for _, setting := range f.needed(append(losslessSettings(), warehouse.Setting{Name: "parallel_view_processing", Value: "0"})) {
 		settings[setting.Name] = setting.Value
 	}
 	// To cancel an insert would be to stop it between two of its views.

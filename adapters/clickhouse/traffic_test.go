@@ -153,3 +153,35 @@ func TestPausingCanBeTurnedOff(t *testing.T) {
 	equal(t, "CanPause", snapshot.Server.CanPause, false)
 	fails(t, s.try(t.Context(), warehouse.Pause{Consumer: s.name("reader"), Record: s.name("record")}), fault.Unsupported, "pause_sources")
 }
+
+// All inserts of an ingest have one query id, and other clients may reuse theirs.
+func TestInsertsAreToldApartAtABoundary(t *testing.T) {
+	const sql = "SELECT n FROM @input SETTINGS max_threads = 1"
+	for name, parallel := range map[string]int{"with one id": 0, "with parallel views": 1} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, numbered, "CREATE TABLE @model AS @input")
+			writer := dial(t, s.server, ch.Settings{"async_insert": 0, "parallel_view_processing": parallel})
+			begin := func(n int) (send func()) {
+				ctx := ch.Context(t.Context(), ch.WithQueryID(fmt.Sprint(s.database, n*parallel)))
+				batch, err := writer.PrepareBatch(ctx, s.query("INSERT INTO @input").String())
+				must(t, err)
+				must(t, batch.Append(n))
+				return func() { must(t, batch.Send()); s.execute(s.drain("input")) }
+			}
+			b := s.boundary(byNumber, s.name("model"))
+			s.execute(warehouse.OpenBoundary{Boundary: b})
+			begin(1)()
+			s.execute(s.feed("model", sql))
+			begin(2)()
+			s.execute(warehouse.SealBoundary{Boundary: b}, warehouse.CaptureBoundary{Boundary: b})
+			straggler := begin(3)
+			s.execute(warehouse.CloseBoundary{Boundary: b})
+			uncertain, err := s.port.CountUncertain(t.Context(), b)
+			must(t, err)
+			equal(t, "rows in doubt", uncertain, 0)
+			straggler()
+			s.execute(s.replay(b, sql))
+			s.gives("SELECT n FROM @model ORDER BY n", "1", "2", "3")
+		})
+	}
+}
