@@ -61,11 +61,12 @@ type tester interface {
 // session of its own, as a process would.
 type site struct {
 	*memory.World
-	t     tester
-	files fstest.MapFS
-	ids   atomic.Int64
-	user  string // the actor
-	gone  bool   // whether every process has ended
+	t       tester
+	files   fstest.MapFS
+	ids     atomic.Int64
+	user    string // the actor
+	gone    bool   // whether every process has ended
+	hurried bool   // whether even a long wait ends at once
 }
 
 func newSite(t tester) *site {
@@ -134,15 +135,15 @@ func (s *site) open() *core.Session {
 		LocalStore: func(context.Context) (plugin.Config, error) {
 			return plugin.Config{Values: map[string]plugin.Value{"path": plugin.String("control.db")}}, nil
 		},
-		After: after, Random: rand.Reader,
+		After: s.after, Random: rand.Reader,
 		Gone:  func(string, int) bool { return s.gone },
 		Actor: core.Actor{User: s.user, Host: "workstation", PID: 42},
 	})
 }
 
 // after ends a short wait, such as a backoff, at once, and a heartbeat's never.
-func after(wait time.Duration) <-chan time.Time {
-	if wait < 2*time.Second {
+func (s *site) after(wait time.Duration) <-chan time.Time {
+	if s.hurried || wait < 2*time.Second {
 		return time.After(0)
 	}
 	return nil

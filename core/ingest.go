@@ -43,7 +43,7 @@ func (s *Session) Ingest(ctx context.Context, sources []string, options IngestOp
 		})
 	}
 	group.Wait()
-	errs = slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, context.Canceled) })
+	errs = slices.DeleteFunc(errs, func(err error) bool { return running.Err() != nil && errors.Is(err, running.Err()) })
 	return progress, errors.Join(append(errs, ctx.Err())...)
 }
 

@@ -1,6 +1,8 @@
 package core_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -69,4 +71,29 @@ func TestBookmarksOfOneTopicDoNotServeAnother(t *testing.T) {
 	s.write("sources", kafka("clicks", "other", `ingest = "stb"`))
 	says(t, fmt.Sprint(s.ingest()), "another stream")
 	s.refuses(core.Request{}, "source-drift", "another stream")
+}
+
+func TestASourcesOwnCancellationIsAFailure(t *testing.T) {
+	s := newIngestedSite(t)
+	s.Intercept(func(call memory.Call) (failure memory.Failure) {
+		if call.Method == "Read" {
+			failure.Err = fmt.Errorf("upstream: %w", context.Canceled)
+		}
+		return failure
+	})
+	says(t, fmt.Sprint(s.ingest()), `source "clicks": upstream`)
+}
+
+func TestASignalEndsAnIngestWhoseSourceHangs(t *testing.T) {
+	for _, method := range []string{"Read", "Commit"} {
+		s := newIngestedSite(t)
+		s.Produce("clicks", memory.Row{Message: "a"})
+		s.hurried = true
+		ctx, signal := context.WithCancel(t.Context())
+		s.before(calls(method), func() { signal(); <-t.Context().Done() })
+		if _, err := s.open().Ingest(ctx, nil, core.IngestOptions{}, func(core.IngestProgress) {}); !errors.Is(err, context.Canceled) {
+			t.Errorf("with a hung %s: got %v, want the interrupt", method, err)
+		}
+		signal()
+	}
 }

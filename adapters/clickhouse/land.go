@@ -127,11 +127,11 @@ func landingValues(name string, records []warehouse.Record, now time.Time) any {
 	case warehouse.ColumnOffset:
 		return pluck(records, func(r *warehouse.Record) int64 { return r.Offset })
 	case warehouse.ColumnTimestamp:
-		return pluck(records, func(r *warehouse.Record) time.Time {
+		return pluck(records, func(r *warehouse.Record) int64 { // as a time.Time, the driver wraps it after the year 2262
 			if r.Time.IsZero() {
-				return now
+				return now.UnixMilli()
 			}
-			return r.Time
+			return r.Time.UnixMilli()
 		})
 	default:
 		return slices.Repeat([]time.Time{now}, len(records))

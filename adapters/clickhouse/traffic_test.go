@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 
@@ -184,4 +185,14 @@ func TestInsertsAreToldApartAtABoundary(t *testing.T) {
 			s.gives("SELECT n FROM @model ORDER BY n", "1", "2", "3")
 		})
 	}
+}
+
+func TestALateTimeLandsAsItIs(t *testing.T) {
+	s := newSite(t)
+	s.execute(warehouse.CreateLanding{Name: s.name("input")})
+	_, err := s.port.Bookmarks(t.Context(), s.name("input"))
+	must(t, err)
+	record := warehouse.Record{Time: time.Date(2290, time.March, 1, 0, 0, 0, 5e6, time.UTC)}
+	must(t, s.port.Land(t.Context(), s.name("input"), warehouse.Delivery{Records: []warehouse.Record{record}}))
+	s.gives("SELECT toString(_replay_timestamp) FROM @input", "2290-03-01 00:00:00.005")
 }

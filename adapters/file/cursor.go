@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"hash/crc64"
@@ -28,6 +29,7 @@ type cursor struct {
 	Lines    int64  `json:"lines"`    // that have ended before Position
 	Head     uint64 `json:"head"`     // checksums of the two samples
 	Tail     uint64 `json:"tail"`
+	Modified int64  `json:"modified"` // the file's time when it was last read
 
 	partition int32
 	next      int64     // the offset of its next record
@@ -44,9 +46,9 @@ func (c *cursor) isFinal(e entry) bool {
 
 // entry is a file as a listing shows it. Equal entries have equal content.
 type entry struct {
-	path           string
-	inode          uint64
-	size, modified int64
+	path                   string
+	inode                  uint64
+	device, size, modified int64
 }
 
 func entryAt(path string) (entry, bool) {
@@ -54,7 +56,16 @@ func entryAt(path string) (entry, bool) {
 	if err != nil || !info.Mode().IsRegular() {
 		return entry{}, false
 	}
-	return entry{path, info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano()}, true
+	return entryOf(path, info), true
+}
+
+func entryOf(path string, info os.FileInfo) entry {
+	stat := info.Sys().(*syscall.Stat_t)
+	return entry{path, stat.Ino, int64(stat.Dev), info.Size(), info.ModTime().UnixNano()}
+}
+
+func (e entry) isSameFile(other entry) bool {
+	return e.inode == other.inode && e.device == other.device
 }
 
 func (e entry) isCompressed() bool { return strings.HasSuffix(e.path, ".gz") }
@@ -84,6 +95,9 @@ func openAt(e entry, c *cursor) (_ *text, err error) {
 			_ = file.Close() // it was only read
 		}
 	}()
+	if info, err := file.Stat(); err != nil || !e.isSameFile(entryOf(e.path, info)) {
+		return nil, cmp.Or(err, errOtherFile) // a rotation has passed the name on
+	}
 	var content io.Reader = io.NewSectionReader(file, 0, e.size)
 	if e.isCompressed() {
 		if content, err = gzip.NewReader(content); err != nil {

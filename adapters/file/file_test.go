@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -227,4 +228,58 @@ func FuzzResume(f *testing.F) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
+}
+
+// numbered returns lines that are long enough to tell their file by.
+func numbered(from, to int) (lines []string) {
+	for n := from; n < to; n++ {
+		lines = append(lines, fmt.Sprintf("%0300d", n))
+	}
+	return lines
+}
+
+func textOf(lines []string) string { return strings.Join(lines, "\n") + "\n" }
+
+func TestARotationByCopyingLandsNothingTwiceAtAnyStep(t *testing.T) {
+	f := newFolder(t, "app.log*")
+	for round := range 3 {
+		lines := numbered(round*20, round*20+20)
+		f.write("app.log", textOf(lines[:10]))
+		f.yields(lines[:10]...)
+		f.write("app.log.1", textOf(lines[:6]))
+		f.yields()
+		f.write("app.log.1", textOf(lines[:10]))
+		f.yields()
+		f.append("app.log", textOf(lines[10:]))
+		f.yields(lines[10:]...)
+		f.write("app.log", "")
+		f.yields()
+		f.write(fmt.Sprintf("app.log.old%d.gz", round), gzipped(textOf(lines[:10])))
+		f.must(os.Remove(f.path("app.log.1")))
+		f.yields()
+	}
+}
+
+func TestARotationInTheMidstOfAPass(t *testing.T) {
+	f := newFolder(t, "app.log*")
+	f.write("app.log", "b\n")
+	f.write("app.log.1", "a\n")
+	first, err := f.read(t.Context(), true, func([]string) {
+		f.must(errors.Join(os.Rename(f.path("app.log.1"), f.path("app.log.2")), os.Rename(f.path("app.log"), f.path("app.log.1"))))
+	})
+	if f.must(err); !slices.Equal(first, []string{"b"}) {
+		t.Errorf("got %q, want only the file that was open", first)
+	}
+	f.yields("a")
+}
+
+func TestASmallFileIsFollowedThroughARenameAndACompression(t *testing.T) {
+	f := newFolder(t, "*")
+	f.write("current.log", "a\n")
+	f.yields("a")
+	info, err := os.Stat(f.path("current.log"))
+	f.must(err)
+	f.write("monday.log.gz", gzipped("a\n"))
+	f.must(errors.Join(os.Chtimes(f.path("monday.log.gz"), time.Time{}, info.ModTime()), os.Remove(f.path("current.log")))) // as gzip does
+	f.yields()
 }

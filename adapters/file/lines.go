@@ -33,7 +33,7 @@ func (r *reading) readFile(e entry, c *cursor) error {
 	if c.Path != "" && c.Path != e.path {
 		c.renamed, c.truncated = time.Now(), false
 	}
-	c.Path, c.Inode = e.path, e.inode
+	c.Path, c.Inode, c.Modified = e.path, e.inode, e.modified
 	for {
 		from := c.Position
 		records, failure := r.readBatch(e, t, c)

@@ -1,12 +1,10 @@
 package file
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // match pairs cursors with files, and returns the files that are left. Two files
@@ -22,7 +20,9 @@ func (r *reading) match(entries []entry) (map[*cursor]entry, []entry) {
 		func(c *cursor, e entry) bool { return c.Inode == e.inode },
 		func(c *cursor, e entry) bool { return c.Path == e.path },
 		// A few lines prove little, since unrelated files often begin alike.
-		func(c *cursor, e entry) bool { return c.Position >= sampleBytes || c.isNamedLike(e.path) },
+		func(c *cursor, e entry) bool {
+			return c.Position >= sampleBytes || c.isNamedLike(e.path) || c.Modified == e.modified
+		},
 	} {
 		for _, c := range slices.Backward(r.cursors) {
 			if _, done := found[c]; done {
@@ -66,31 +66,4 @@ func (c *cursor) rotated() (entry, bool) {
 func (c *cursor) isNamedLike(path string) bool {
 	stem, _, _ := strings.Cut(filepath.Base(c.Path), ".")
 	return strings.HasPrefix(filepath.Base(path), stem)
-}
-
-// packsItsNamesake reports whether X.gz is, as far as it has been written, a copy of X.
-func (e entry) packsItsNamesake() bool {
-	plain, ok := entryAt(strings.TrimSuffix(e.path, ".gz"))
-	return ok && bytes.HasPrefix(plain.start(), e.start())
-}
-
-// start returns as much of a file's first sample as can be read.
-func (e entry) start() []byte {
-	t, err := openAt(e, &cursor{})
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = t.file.Close() }() // it was only read
-	sample, _ := t.Peek(sampleBytes)
-	return sample
-}
-
-func (r *reading) isRecentCopy(e entry) bool {
-	if !slices.ContainsFunc(r.cursors, func(c *cursor) bool { return c.owns(e) }) {
-		return false
-	}
-	if r.copies[e.path].IsZero() {
-		r.copies[e.path] = time.Now()
-	}
-	return time.Since(r.copies[e.path]) < rotationTime
 }

@@ -27,11 +27,11 @@ type reading struct {
 	cursors  []*cursor
 	// nextPartition is for the next file that yields a record.
 	nextPartition int32
-	copies        map[string]time.Time // when each was first seen
+	leftovers     map[entry]bool // what isLeftover has said of the files of the last pass
 }
 
 func (f *files) Read(ctx context.Context, request source.ReadRequest, emit func(source.Batch) error) error {
-	r := &reading{patterns: f.patterns, once: request.Once, emit: emit, copies: make(map[string]time.Time)}
+	r := &reading{patterns: f.patterns, once: request.Once, emit: emit}
 	for _, bookmark := range request.From {
 		c := &cursor{partition: bookmark.Partition, next: bookmark.Next}
 		if r.nextPartition = max(r.nextPartition, bookmark.Partition+1); len(bookmark.State) == 0 {
@@ -71,7 +71,7 @@ func (r *reading) list() []entry {
 	for _, path := range slices.Compact(slices.Clone(paths)) {
 		e, ok := entryAt(path)
 		_, hasPlain := slices.BinarySearch(paths, strings.TrimSuffix(path, ".gz"))
-		isLink := slices.ContainsFunc(entries, func(other entry) bool { return other.inode == e.inode && other.modified == e.modified })
+		isLink := slices.ContainsFunc(entries, e.isSameFile)
 		if ok && e.size > 0 && !isLink && (!e.isCompressed() || !hasPlain || !e.packsItsNamesake()) {
 			entries = append(entries, e)
 		}
@@ -89,8 +89,10 @@ func (r *reading) pass() error {
 			}
 		}
 	}
+	known := r.leftovers
+	r.leftovers = make(map[entry]bool)
 	for _, e := range fresh {
-		if !r.once && r.isRecentCopy(e) {
+		if r.leftovers[e] = known[e] || r.isLeftover(e); r.leftovers[e] || r.awaitsTruncation(e) {
 			continue
 		}
 		c := &cursor{Format: stateFormat, partition: r.nextPartition}

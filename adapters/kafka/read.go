@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -45,9 +44,10 @@ type reader struct {
 
 // place is the state of one partition.
 type place struct {
-	next   int64
-	stable int64 // the end of what is committed, when last fetched
-	end    int64 // at which the read stops
+	next    int64
+	stable  int64 // the end of what is committed, when last fetched
+	end     int64 // at which the read stops
+	witness *witness
 }
 
 // Read joins no group, so it takes no partition from anyone.
@@ -95,31 +95,15 @@ func (r *reader) discover() (err error) {
 		if r.places[partition] != nil {
 			continue
 		}
-		landed := r.request.Next(partition)
-		if err := r.checkRetained(partition, landed, oldest[partition], newest[partition]); err != nil {
+		at, err := r.resume(partition, oldest[partition], newest[partition])
+		if err != nil {
 			return err
 		}
-		r.places[partition] = &place{next: max(landed, oldest[partition]), stable: newest[partition], end: math.MaxInt64}
-		if r.request.Once {
-			r.places[partition].end = newest[partition]
+		if r.places[partition], at.end = at, math.MaxInt64; r.request.Once {
+			at.end = newest[partition]
 		}
 	}
 	return nil
-}
-
-func (r *reader) checkRetained(partition int32, landed, oldest, newest int64) error {
-	missing := fmt.Sprintf("offsets %d to %d of partition %d of the topic %q", landed, oldest-1, partition, r.name)
-	switch {
-	case landed > newest:
-		return fault.New(fault.Conflict, "partition %d of the topic %q ends at offset %d, though offset %d has landed: the topic was recreated or truncated. "+
-			"Declare it as a source of another name", partition, r.name, newest, landed-1)
-	case landed == 0 || landed >= oldest:
-		return nil
-	case r.request.SkipMissing:
-		return r.emit(source.Batch{Notice: "skipping " + missing + ", which the broker has deleted"})
-	default:
-		return fault.New(fault.NotFound, "%s are missing: the broker deleted them before they had landed. To go on without them, add --skip-missing", missing)
-	}
 }
 
 // fetchAll asks every leader once, side by side, and reports whether there was nothing left to ask for.
@@ -194,13 +178,20 @@ func (r *reader) deliver(partition int32, block *sarama.FetchResponseBlock, alon
 	case starved:
 		r.starved = append(r.starved, partition)
 	}
+	if err == nil {
+		records, err = r.withoutWitness(records, at)
+	}
 	if err != nil || len(records) == 0 {
+		return err
+	}
+	kept, err := encodeState(records[len(records)-1], min(at.next, at.end))
+	if err != nil {
 		return err
 	}
 	for i := range records {
 		r.fetched += len(records[i].Key) + len(records[i].Value) + recordMemory
 	}
-	batch := source.Batch{Records: records}
+	batch := source.Batch{Records: records, States: map[int32][]byte{partition: kept}}
 	for _, at := range r.places {
 		batch.Lag += max(0, min(at.stable, at.end)-at.next)
 	}
@@ -226,7 +217,7 @@ func (s *stream) Commit(ctx context.Context, scope source.Scope, landed []source
 		}
 		request := &sarama.OffsetCommitRequest{Version: 3, ConsumerGroup: group, ConsumerGroupGeneration: sarama.GroupGenerationUndefined, RetentionTime: -1}
 		for _, bookmark := range landed {
-			request.AddBlock(s.topic, bookmark.Partition, bookmark.Next, 0, "")
+			request.AddBlock(s.topic, bookmark.Partition, stateOf(bookmark).Next, 0, "")
 		}
 		response, err := coordinator.CommitOffset(request)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"github.com/streambuild/stb/adapters/internal/testbed"
 	"github.com/streambuild/stb/adapters/kafka"
 	"github.com/streambuild/stb/plugins/sdk/sdktest"
 	"github.com/streambuild/stb/ports/fault"
@@ -131,13 +132,10 @@ func TestDeletedOffsetsAreNotSkippedSilently(t *testing.T) {
 	for _, message := range []string{"a", "b", "c", "d"} {
 		broker.Produce(t, topic, 0, message)
 	}
-	deletion := kmsg.NewDeleteRecordsRequest()
-	deletion.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 3}}}}
-	_, err := deletion.RequestWith(t.Context(), broker.Client())
-	must(t, err)
+	deleteBefore(t, broker, 3)
 
 	stream, request := configure(t, broker.Brokers, byStb), source.ReadRequest{From: []source.Bookmark{{Next: 1}}}
-	_, _, err = readOnce(t, stream, request)
+	_, _, err := readOnce(t, stream, request)
 	failure{code: fault.NotFound, text: "offsets 1 to 2 of partition 0"}.check(t, err)
 	request.SkipMissing = true
 	if records, notices, err := readOnce(t, stream, request); err != nil || len(records) != 1 || !strings.Contains(notices, "offsets 1 to 2") {
@@ -145,6 +143,52 @@ func TestDeletedOffsetsAreNotSkippedSilently(t *testing.T) {
 	}
 	_, _, err = readOnce(t, stream, source.ReadRequest{From: []source.Bookmark{{Next: 9}}})
 	failure{code: fault.Conflict, text: "recreated"}.check(t, err)
+	if _, notices, err := readOnce(t, stream, source.ReadRequest{From: []source.Bookmark{{Partition: 1}}}); err != nil || !strings.Contains(notices, "offsets 0 to 2") {
+		t.Errorf("got %q and %v, want a notice of the partition that has landed nothing", notices, err)
+	}
+}
+
+func deleteBefore(t *testing.T, broker *testbed.Broker, offset int64) {
+	deletion := kmsg.NewDeleteRecordsRequest()
+	deletion.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: offset}}}}
+	_, err := deletion.RequestWith(t.Context(), broker.Client())
+	must(t, err)
+}
+
+// bookmarked reads partition 0 to its end, and returns a request that goes on from there.
+func bookmarked(t *testing.T, stream source.Source) (next source.ReadRequest) {
+	must(t, stream.Read(t.Context(), source.ReadRequest{Scope: scope, Once: true}, func(batch source.Batch) error {
+		next.From = []source.Bookmark{{Next: batch.Records[len(batch.Records)-1].Offset + 1, State: batch.States[0]}}
+		return nil
+	}))
+	return next
+}
+
+func TestARecreatedTopicIsNoticedThoughItIsLonger(t *testing.T) {
+	t.Parallel()
+	old, recreated := startBroker(t), startBroker(t)
+	old.Produce(t, topic, 0, "a", "b")
+	recreated.Produce(t, topic, 0, "x", "y", "z")
+	_, _, err := readOnce(t, configure(t, recreated.Brokers, byStb), bookmarked(t, configure(t, old.Brokers, byStb)))
+	failure{code: fault.Conflict, text: "another message at offset 1"}.check(t, err)
+}
+
+func TestACommitMarkerIsNeitherLagNorLoss(t *testing.T) {
+	t.Parallel()
+	broker := startBroker(t)
+	broker.Connect(t, kgo.TransactionalID("writer"))
+	must(t, broker.Client().BeginTransaction())
+	broker.Produce(t, topic, 0, "a")
+	must(t, broker.Client().EndTransaction(t.Context(), kgo.TryCommit))
+	stream := configure(t, broker.Brokers, byStb)
+	request := bookmarked(t, stream)
+	must(t, stream.Commit(t.Context(), scope, request.From))
+	if offsets, err := stream.Offsets(t.Context(), scope); err != nil || offsets[0].Committed != 2 {
+		t.Errorf("got %+v and %v, want partition 0 committed past the marker", offsets, err)
+	}
+	deleteBefore(t, broker, 2)
+	_, _, err := readOnce(t, stream, request)
+	must(t, err)
 }
 
 func TestCommitShowsInTheGroup(t *testing.T) {

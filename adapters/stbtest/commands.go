@@ -2,6 +2,9 @@ package stbtest
 
 import (
 	"context"
+	"errors"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/streambuild/stb/core"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -88,6 +91,25 @@ func (p *Project) Ingest(ctx context.Context, sources ...string) error {
 		_, err := session.Ingest(ctx, sources, core.IngestOptions{Once: true}, func(core.IngestProgress) {})
 		return err
 	})
+}
+
+// Exec runs any statement on the embedded ClickHouse, for example to create and
+// fill an adopted table. It selects no database. In memory, use World instead.
+func (p *Project) Exec(ctx context.Context, sql string) error {
+	if !p.options.Embedded {
+		return errors.New("the in-memory warehouse evaluates no SQL; set Options.Embedded, or use World.Add and World.Insert")
+	}
+	status, err := p.engine.Start(ctx)
+	if err != nil {
+		return err
+	}
+	conn, err := ch.Open(&ch.Options{
+		Addr: []string{status.Address}, Auth: ch.Auth{Username: status.Username, Password: status.Password}, Settings: ch.Settings{"async_insert": 0},
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(conn.Exec(ctx, sql), conn.Close())
 }
 
 // Query returns the rows of a read-only statement as text, with NULL as `\N`. In

@@ -52,6 +52,8 @@ const (
 	lastBackoff  = 15 * time.Second
 	// onceRetries is how many failures in a row an ingest that should end puts up with.
 	onceRetries = 3
+	// stopGrace is how long a source has to return once it is told to stop.
+	stopGrace = 5 * time.Second
 )
 
 // errOvertaken is the end of an attempt whose place another ingester has moved.
@@ -110,7 +112,9 @@ func (i *Ingester) attempt(ctx context.Context) error {
 	read := make(chan error, 1)
 	go func() {
 		request := source.ReadRequest{Scope: i.Scope, From: from, Once: i.Once, SkipMissing: i.SkipMissing}
-		err := i.Source.Read(reading, request, func(batch source.Batch) error { return queue.add(reading, batch) })
+		err := i.await(reading, func() error {
+			return i.Source.Read(reading, request, func(batch source.Batch) error { return queue.add(reading, batch) })
+		})
 		queue.close()
 		read <- err
 	}()
@@ -119,7 +123,7 @@ func (i *Ingester) attempt(ctx context.Context) error {
 	for more := true; more && err == nil; {
 		var next load
 		next, more = queue.take(i.After)
-		err = i.land(context.WithoutCancel(ctx), next)
+		err = i.land(ctx, next)
 	}
 	stop()
 	if readErr := <-read; err == nil {
@@ -131,14 +135,33 @@ func (i *Ingester) attempt(ctx context.Context) error {
 	return err
 }
 
+// await makes a call to the source, and abandons it if it outlasts ctx by much.
+func (i *Ingester) await(ctx context.Context, call func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- call() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-i.After(stopGrace):
+		return fault.New(fault.Invalid, "its plugin did not stop within %s", stopGrace)
+	}
+}
+
+// land delivers a load, even if ctx has ended.
 func (i *Ingester) land(ctx context.Context, next load) error {
+	lasting := context.WithoutCancel(ctx)
 	for _, notice := range next.notices {
 		i.notify(notice)
 	}
 	if i.progress.Lag = next.lag; len(next.Records) == 0 {
 		return nil
 	}
-	switch err := i.Warehouse.Land(ctx, i.Landing, next.Delivery); fault.CodeOf(err) {
+	switch err := i.Warehouse.Land(lasting, i.Landing, next.Delivery); fault.CodeOf(err) {
 	case fault.Conflict:
 		return errOvertaken
 	case fault.Rejected:
@@ -152,7 +175,7 @@ func (i *Ingester) land(ctx context.Context, next load) error {
 	i.progress.Records += int64(len(next.Records))
 	i.progress.Bytes += int64(next.bytes)
 	notice := ""
-	if err := i.Source.Commit(ctx, i.Scope, next.To); err != nil {
+	if err := i.await(ctx, func() error { return i.Source.Commit(lasting, i.Scope, next.To) }); err != nil {
 		notice = fmt.Sprintf("the records have landed, but the source was not told: %v", err)
 	}
 	i.notify(notice)

@@ -29,8 +29,8 @@ func (s *Source) addLag(ctx context.Context, stream source.Source, scope source.
 			s.Partitions = slices.Insert(s.Partitions, i, Partition{Partition: int64(o.Partition)})
 		}
 		position := o.Committed
-		if readByStb {
-			position = request.Next(o.Partition)
+		if landed := request.Next(o.Partition); readByStb && (landed == 0 || landed > position) {
+			position = landed // else the source has passed offsets that hold no record
 		}
 		s.Partitions[i].Lag = new(max(0, o.Next-max(position, o.Oldest)))
 		*s.Lag += *s.Partitions[i].Lag

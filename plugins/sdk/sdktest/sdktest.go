@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/source"
 )
@@ -47,6 +49,7 @@ func checks() []check {
 		{"it resumes from bookmarks", resumes},
 		{"it follows the stream", follows},
 		{"it stops when cancelled", stopsOnCancel},
+		{"it stops when cancelled while it waits", stopsWhileIdle},
 		{"it stops when emit fails", stopsOnError},
 	}
 }
@@ -126,7 +129,7 @@ func (tr *trial) readOnce() error {
 
 func (tr *trial) compare() error {
 	if sent, landed := slices.Sorted(slices.Values(tr.sent)), slices.Sorted(slices.Values(tr.landed)); !slices.Equal(sent, landed) {
-		return fmt.Errorf("records were skipped or repeated:\n  sent %s\nlanded %s", sent, landed)
+		return fmt.Errorf("records were skipped or repeated (-sent +landed):\n%s", cmp.Diff(sent, landed))
 	}
 	return nil
 }
@@ -157,7 +160,7 @@ func readsAll(tr *trial) error {
 	if err := tr.readOnce(); err != nil {
 		return err
 	}
-	tr.send(25)
+	tr.send(1100) // more than a page of most sizes
 	return tr.readOnce()
 }
 
@@ -190,10 +193,20 @@ func follows(tr *trial) error {
 }
 
 func stopsOnCancel(tr *trial) error {
+	return tr.cancelled(func(cancel func()) { cancel() })
+}
+
+// Nothing shows when a plugin has begun to wait, so it is given a moment.
+func stopsWhileIdle(tr *trial) error {
+	return tr.cancelled(func(cancel func()) { time.AfterFunc(300*time.Millisecond, cancel) })
+}
+
+// cancelled follows the stream, and hands the means to cancel that to atBatch.
+func (tr *trial) cancelled(atBatch func(cancel func())) error {
 	tr.send(1)
 	ctx, cancel := context.WithCancel(tr.t.Context())
 	defer cancel()
-	if err := tr.read(ctx, false, func() error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
+	if err := tr.read(ctx, false, func() error { atBatch(cancel); return nil }); !errors.Is(err, context.Canceled) {
 		return errors.Join(errors.New("a cancelled read must return its context's error"), err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package sdktest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -57,7 +58,7 @@ func TestBrokenPluginsFail(t *testing.T) {
 	for name, broken := range map[string]flaw{
 		"it reads every record once": func(ctx context.Context, sound source.Source, request source.ReadRequest, emit emitter) error {
 			return sound.Read(ctx, request, func(batch source.Batch) error {
-				batch.Records = slices.DeleteFunc(batch.Records, func(r source.Record) bool { return r.Offset == 13 })
+				batch.Records = slices.DeleteFunc(batch.Records, func(r source.Record) bool { return r.Offset == 1013 })
 				return emit(batch)
 			})
 		},
@@ -67,6 +68,9 @@ func TestBrokenPluginsFail(t *testing.T) {
 		},
 		"it stops when cancelled": func(_ context.Context, sound source.Source, request source.ReadRequest, emit emitter) error {
 			return sound.Read(t.Context(), request, emit)
+		},
+		"it stops when cancelled while it waits": func(ctx context.Context, sound source.Source, request source.ReadRequest, emit emitter) error {
+			return sound.Read(t.Context(), request, func(batch source.Batch) error { return errors.Join(emit(batch), ctx.Err()) })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
