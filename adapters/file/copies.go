@@ -30,9 +30,9 @@ func (r *reading) awaitsTruncation(e entry) bool {
 		if end == nil {
 			end = e.end()
 		}
-		// The original may have been emptied since the files were matched.
-		original, ok := entryAt(c.Path)
-		return end.Position > 0 && (ok && end.owns(original) || !(ok && c.owns(original)) && c.owns(e))
+		original, _ := entryAt(c.Path) // no cursor owns one that is missing
+		// It may have been emptied since the files were matched.
+		return end.Position > 0 && (end.owns(original) || !c.owns(original) && c.owns(e))
 	})
 }
 

@@ -151,7 +151,7 @@ func (c *cursor) owns(e entry) bool {
 		return false
 	}
 	if e == c.seen {
-		return true
+		return e.path != ""
 	}
 	t, err := openAt(e, c)
 	return err == nil && t.file.Close() == nil
