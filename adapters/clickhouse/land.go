@@ -127,14 +127,28 @@ func landingValues(name string, records []warehouse.Record, now time.Time) any {
 	case warehouse.ColumnOffset:
 		return pluck(records, func(r *warehouse.Record) int64 { return r.Offset })
 	case warehouse.ColumnTimestamp:
-		return pluck(records, func(r *warehouse.Record) int64 { // as a time.Time, the driver wraps it after the year 2262
-			if r.Time.IsZero() {
-				return now.UnixMilli()
-			}
-			return r.Time.UnixMilli()
-		})
+		return pluck(records, func(r *warehouse.Record) time.Time { return storable(r.Time, now) })
 	default:
 		return slices.Repeat([]time.Time{now}, len(records))
+	}
+}
+
+// The column holds no earlier time, and the driver would wrap a later one around.
+var (
+	earliestTime = time.Date(1900, time.January, 1, 0, 0, 0, 0, time.UTC)
+	latestTime   = time.Date(2262, time.January, 1, 0, 0, 0, 0, time.UTC)
+)
+
+func storable(own, landed time.Time) time.Time {
+	switch {
+	case own.IsZero():
+		return landed
+	case own.Before(earliestTime):
+		return earliestTime
+	case own.After(latestTime):
+		return latestTime
+	default:
+		return own
 	}
 }
 

@@ -187,12 +187,12 @@ func TestInsertsAreToldApartAtABoundary(t *testing.T) {
 	}
 }
 
-func TestALateTimeLandsAsItIs(t *testing.T) {
+func TestAFarTimeIsNotWrappedAround(t *testing.T) {
 	s := newSite(t)
 	s.execute(warehouse.CreateLanding{Name: s.name("input")})
 	_, err := s.port.Bookmarks(t.Context(), s.name("input"))
 	must(t, err)
-	record := warehouse.Record{Time: time.Date(2290, time.March, 1, 0, 0, 0, 5e6, time.UTC)}
+	record := warehouse.Record{Time: time.Date(2290, time.March, 1, 0, 0, 0, 0, time.UTC)}
 	must(t, s.port.Land(t.Context(), s.name("input"), warehouse.Delivery{Records: []warehouse.Record{record}}))
-	s.gives("SELECT toString(_replay_timestamp) FROM @input", "2290-03-01 00:00:00.005")
+	s.gives("SELECT toString(_replay_timestamp) FROM @input", "2262-01-01 00:00:00.000")
 }

@@ -46,6 +46,7 @@ type Record struct {
 	// Offset is not negative, and rises within a partition. It may skip numbers.
 	Offset int64
 	// Time is the message's own. If it is zero, the landing time stands in.
+	// One before 1900 or after 2261 may land as the nearest that can be stored.
 	Time    time.Time
 	Key     []byte
 	Headers []Header
