@@ -72,10 +72,12 @@ func BenchmarkIngest(b *testing.B) {
 	report("ingest --once, 2M messages", "the Kafka engine", "s", seconds[0], seconds[1], 1)
 }
 
+// BenchmarkPause shortens the consumer's poll. A stop waits for the poll under
+// way, which by default takes longer than all else in the pause, and would hide its growth.
 func BenchmarkPause(b *testing.B) {
 	pause := func(rows int) float64 {
 		s := newSite(b, jsonModels()[:1])
-		s.land(topic(b, 0, "")(0), rows)
+		s.land(topic(b, 0, "settings = { kafka_poll_timeout_ms = 10 }")(0), rows)
 		defer s.dropDatabase()
 		return medianOf(func() float64 { return s.result().PausedSeconds })
 	}
