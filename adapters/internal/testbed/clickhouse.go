@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 
@@ -104,12 +105,32 @@ func connect(t testing.TB, status engine.Status) *Server {
 func (s *Server) Conn() driver.Conn { return s.conn }
 
 // Database returns a name that no database has. It does not create one, but
-// drops it when the test ends.
+// drops it when the test ends, and before the test's brokers close.
 func (s *Server) Database(t testing.TB) string {
 	t.Helper()
 	name := freshName()
-	t.Cleanup(func() { s.Exec(t, "DROP DATABASE IF EXISTS "+name+" SYNC") })
+	databases.Lock()
+	defer databases.Unlock()
+	databases.drops[t] = append(databases.drops[t], func() { s.Exec(t, "DROP DATABASE IF EXISTS "+name+" SYNC") })
+	t.Cleanup(func() { dropDatabases(t) })
 	return name
+}
+
+// databases holds, for each test, the drops that it still owes.
+var databases = struct {
+	sync.Mutex
+	drops map[testing.TB][]func()
+}{drops: make(map[testing.TB][]func())}
+
+// dropDatabases drops those of a test, the newest first.
+func dropDatabases(t testing.TB) {
+	databases.Lock()
+	drops := databases.drops[t]
+	delete(databases.drops, t)
+	databases.Unlock()
+	for _, drop := range slices.Backward(drops) {
+		drop()
+	}
 }
 
 // Exec runs a statement that must succeed. Like Rows and Value, it also works

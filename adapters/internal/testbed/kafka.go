@@ -2,8 +2,10 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -36,6 +38,8 @@ func Kafka(t testing.TB, options ...kfake.Opt) *Broker {
 		cluster, err := kfake.NewCluster(append([]kfake.Opt{kfake.NumBrokers(1)}, options...)...)
 		must(t, err)
 		t.Cleanup(cluster.Close)
+		// Consumers go first: one that loses its broker during a commit can never be dropped.
+		t.Cleanup(func() { dropDatabases(t) })
 		b.Cluster, b.Brokers = cluster, cluster.ListenAddrs()
 	}
 	b.Connect(t)
@@ -54,6 +58,22 @@ func (b *Broker) Connect(t testing.TB, options ...kgo.Opt) {
 	must(t, err)
 	t.Cleanup(client.Close)
 	b.client = client
+}
+
+// FailAtCommit takes the broker down in the midst of the next offset commit: from
+// then on it hangs up on every request, until restore is called or the test ends.
+func (b *Broker) FailAtCommit(t testing.TB) (restore func()) {
+	var down, restored atomic.Bool
+	b.Cluster.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
+		b.Cluster.KeepControl()
+		if request.Key() == kmsg.OffsetCommit.Int16() {
+			down.Store(true)
+		}
+		return nil, errors.New("the broker is down"), down.Load() && !restored.Load()
+	})
+	restore = func() { restored.Store(true) }
+	t.Cleanup(restore)
+	return restore
 }
 
 // Client returns the client, for records with keys, headers or times, and for
