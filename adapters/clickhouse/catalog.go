@@ -34,8 +34,10 @@ func (s *server) Snapshot(ctx context.Context, database string, also []warehouse
 		if err == nil {
 			err = atOnce(
 				func() (err error) {
-					snapshot.Relations, err = s.relations(ctx, databases, scope(database, also, "name"))
-					return err
+					if snapshot.Relations, err = s.relations(ctx, databases, scope(database, also, "name")); err != nil {
+						return err
+					}
+					return s.markStuck(ctx, snapshot.Relations)
 				},
 				func() (err error) { columns, err = s.columns(ctx, scope(database, also, "table")); return err },
 			)

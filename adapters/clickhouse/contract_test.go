@@ -55,7 +55,7 @@ func harness(t *testing.T, p plugin.Plugin[warehouse.Warehouse]) porttest.Wareho
 			}
 			return batch.Send
 		},
-		Topic: func(t *testing.T) (warehouse.Consumer, func(string)) { return kafkaTopic(t, 200) },
+		Topic: func(t *testing.T) (warehouse.Consumer, func(string)) { return kafkaTopic(t, testbed.Kafka(t), 200) },
 	}
 }
 

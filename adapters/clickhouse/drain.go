@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -129,28 +130,6 @@ func (s *server) awaitInserts(ctx context.Context, awaited []insert, until miles
 	})
 }
 
-// consumer is one Kafka consumer that this adapter has not paused.
-type consumer struct {
-	table    warehouse.Name
-	busy     bool
-	released time.Time // when its last cycle ended
-	now      time.Time
-}
-
-func (s *server) consumers(ctx context.Context) ([]consumer, error) {
-	const sql = "SELECT database, table, is_currently_used::Bool, last_used, now64(6) FROM system.kafka_consumers"
-	var consumers []consumer
-	err := s.scan(ctx, statement{sql: sql}, func(rows driver.Rows) error {
-		var c consumer
-		err := rows.Scan(&c.table.Database, &c.table.Name, &c.busy, &c.released, &c.now)
-		if !s.isPaused(c.table) {
-			consumers = append(consumers, c)
-		}
-		return err
-	})
-	return consumers, err
-}
-
 // stoppedAfter is how long a consumer must stay unused to count as stopped. One
 // look is not enough: a cycle chooses its views just before it takes its consumer.
 const stoppedAfter = 2 * time.Second
@@ -160,11 +139,12 @@ const stoppedAfter = 2 * time.Second
 func (s *server) awaitCycles(ctx context.Context, upstream map[warehouse.Name]bool, since time.Time, until milestone) error {
 	return poll(ctx, func() (bool, error) {
 		consumers, err := s.consumers(ctx)
-		return !slices.ContainsFunc(consumers, func(c consumer) bool {
+		awaited := slices.DeleteFunc(consumers, func(c consumer) bool {
 			stopped := !c.busy && c.now.Sub(since) > stoppedAfter
 			reached := c.released.After(since) || until == routed && c.busy
-			return upstream[c.table] && !reached && !stopped
-		}), err
+			return !upstream[c.table] || reached || stopped
+		})
+		return len(awaited) == 0, cmp.Or(err, refuseStuck(awaited))
 	})
 }
 

@@ -1,7 +1,9 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -32,12 +34,10 @@ func (s *server) pause(ctx context.Context, owner string, op warehouse.Pause) er
 	if err := s.execAll(ctx, statement{owner: owner}, pauseStatements(op)...); err != nil {
 		return err
 	}
-	busy := "SELECT countIf(is_currently_used) FROM system.kafka_consumers WHERE database = " +
-		literal(op.Consumer.Database) + " AND table = " + literal(op.Consumer.Name)
 	err = poll(ctx, func() (bool, error) {
-		var count uint64
-		err := s.scanOne(ctx, busy, &count)
-		return count == 0, err
+		consumers, err := s.consumers(ctx)
+		busy := slices.DeleteFunc(consumers, func(c consumer) bool { return c.table != op.Consumer || !c.busy })
+		return len(busy) == 0, cmp.Or(err, refuseStuck(busy))
 	})
 	s.setPaused(op.Consumer, err == nil)
 	return err

@@ -7,14 +7,15 @@ import (
 	"github.com/streambuild/stb/ports/warehouse"
 )
 
-// failingSince gives the server's time, and when a view last threw on a batch
-// that a consumer has yet to commit, or 0. After a minute no retry is expected.
+// failingSince gives the server's time, and when a view or a commit last failed on a
+// batch that a consumer has yet to commit, or 0. After a minute no retry is expected.
 const failingSince = `SELECT toInt64(now()), toInt64(max(threw)) FROM (
-	SELECT arrayMax(arrayFilter((at, text) -> text ILIKE '%%while pushing to view%%', exceptions.time, exceptions.text)) AS threw
+	SELECT arrayMax(arrayFilter((at, text) -> multiSearchAnyCaseInsensitive(text, ['while pushing to view', 'commit attempts failed']),
+		exceptions.time, exceptions.text)) AS threw
 	FROM system.kafka_consumers
 	WHERE database = %s AND table = %s AND threw > last_commit_time AND threw > now() - 60)`
 
-// awaitRetry waits until a consumer whose view threw has committed its batch, or
+// awaitRetry waits until a consumer whose cycle failed has committed its batch, or
 // keeps failing. That batch has landed already, so if it were still uncommitted
 // at a boundary, it would be replayed and then come live as well.
 func (s *server) awaitRetry(ctx context.Context, consumer warehouse.Name) error {

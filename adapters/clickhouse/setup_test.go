@@ -224,8 +224,7 @@ func (s *site) replayInSlices(op warehouse.Replay, sliceRows int64) int {
 }
 
 // kafkaTopic returns a consumer of a new topic, and a way to append a message.
-func kafkaTopic(t *testing.T, flushMilliseconds int) (warehouse.Consumer, func(string)) {
-	broker := testbed.Kafka(t)
+func kafkaTopic(t *testing.T, broker *testbed.Broker, flushMilliseconds int) (warehouse.Consumer, func(string)) {
 	topic := broker.Topic(t, 1)
 	return warehouse.Consumer{Engine: "Kafka", Settings: []warehouse.Setting{
 		{Name: "kafka_broker_list", Value: strings.Join(broker.Brokers, ",")},

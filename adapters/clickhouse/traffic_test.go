@@ -10,7 +10,9 @@ import (
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/streambuild/stb/adapters/internal/testbed"
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/plugin"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -39,8 +41,8 @@ func TestDrainWaitsForInserts(t *testing.T) {
 }
 
 // land starts to land a new topic in the table "input".
-func (s *site) land(flushMilliseconds int) (produce func(string)) {
-	consumer, produce := kafkaTopic(s.t, flushMilliseconds)
+func (s *site) land(broker *testbed.Broker, flushMilliseconds int) (produce func(string)) {
+	consumer, produce := kafkaTopic(s.t, broker, flushMilliseconds)
 	s.execute(
 		warehouse.CreateLanding{Name: s.name("input")},
 		warehouse.CreateConsumer{Name: s.name("reader"), Consumer: consumer},
@@ -52,16 +54,31 @@ func (s *site) land(flushMilliseconds int) (produce func(string)) {
 func TestDrainWaitsForAKafkaCycle(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.land(3000)("polled")
+	s.land(testbed.Kafka(t), 3000)("polled")
 	s.await(fmt.Sprintf("SELECT sum(num_messages_read) FROM system.kafka_consumers WHERE database = '%s'", s.database), "1")
 	s.execute(s.drain("input"))
 	s.gives("SELECT message FROM @input", "polled")
 }
 
+func TestNoWaitOutlastsAStuckConsumer(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	broker := testbed.Kafka(t, kfake.NumBrokers(1))
+	broker.FailAtCommit(t)
+	s.land(broker, 200)("never committed")
+	s.await("SELECT count() FROM @input", "1")
+
+	fails(t, s.try(t.Context(), s.drain("input")), fault.Conflict, "lost its brokers")
+	pause := warehouse.Pause{Consumer: s.name("reader"), Record: s.name("record")}
+	fails(t, s.try(t.Context(), pause), fault.Conflict, "lost its brokers")
+	// What releases the lock afterwards must still work.
+	s.execute(warehouse.Resume(pause), warehouse.Drain{Tables: []warehouse.Name{s.name("input")}, Briefly: true})
+}
+
 func TestEachMessageLandsAsOneRow(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	produce := s.land(200)
+	produce := s.land(testbed.Kafka(t), 200)
 	var want []string
 	for offset, message := range []string{"not JSON", "{\n\"a\": 1\r\n}\n", "\xff\x00\xfe", `[{"a": 1}, {"a": 2}]`, "\xef\xbb\xbf{}", "last"} {
 		produce(message)
@@ -139,7 +156,7 @@ func TestASlowInsertOutlivesABoundaryAndAFeed(t *testing.T) {
 func TestDiscardDoesNotWaitOutAKafkaCycle(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.land(600_000)("polled")
+	s.land(testbed.Kafka(t), 600_000)("polled")
 	b := s.boundary(warehouse.Lineage{Offset: warehouse.ColumnOffset})
 	s.await(fmt.Sprintf("SELECT sum(num_messages_read) FROM system.kafka_consumers WHERE database = '%s'", s.database), "1")
 	s.execute(warehouse.OpenBoundary{Boundary: b}, warehouse.DiscardBoundary{Boundary: b})

@@ -61,6 +61,9 @@ type Relation struct {
 	SortingKey string
 	HasTTL     bool
 	Settings   []Setting // of a consumer, without the secret ones
+	// Stuck is true of a consumer that lost its brokers in mid-cycle. Until they
+	// are back or the server restarts, it cannot be paused, drained or dropped.
+	Stuck bool
 
 	Reads   []Name // every relation that the definition reads
 	Trigger Name   // of a materialized view: inserts into it run the view

@@ -135,7 +135,7 @@ type DropScratch struct {
 
 // Pause stops a consumer and waits until it has nothing in flight. The pause
 // outlives the caller and shows nowhere, so it is first recorded as a relation
-// named Record, with RolePause.
+// named Record, with RolePause. If the consumer is Stuck, it fails as Conflict.
 type Pause struct {
 	Consumer Name
 	Record   Name
@@ -149,7 +149,8 @@ type Resume struct {
 }
 
 // Drain waits for the end of every insert that is running now and can
-// reach one of the tables, directly or through materialized views.
+// reach one of the tables, directly or through materialized views. If one is
+// the cycle of a consumer that is Stuck, it fails as Conflict, unless Briefly.
 type Drain struct {
 	Tables []Name
 	// Briefly waits only until dropping a table that they write to cannot fail them.

@@ -3,6 +3,7 @@ package destroy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/streambuild/stb/core/internal/catalog"
@@ -45,6 +46,7 @@ func newDraft(ctx context.Context, w Warehouse, g *graph.Graph, request Request)
 		return nil, err
 	}
 	d.addBookmarkViews()
+	d.findings.Add(plan.CheckStuck(d.live, slices.Collect(maps.Keys(d.dropped))...)...)
 	d.findings.Merge(d.checkDependants(d.live).Diagnostics)
 	if err := d.findings.Err(); err != nil {
 		return nil, err

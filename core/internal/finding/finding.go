@@ -47,6 +47,7 @@ const (
 	SourceDrift       Code = "source-drift"
 	SourceFailed      Code = "source-failed"
 	StaleReader       Code = "stale-reader"
+	StuckConsumer     Code = "stuck-consumer"
 	Unversioned       Code = "unversioned-engine"
 	UpstreamNotLive   Code = "upstream-not-live"
 	VirtualLayout     Code = "virtual-layout"

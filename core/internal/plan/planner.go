@@ -98,6 +98,7 @@ func (p *Planner) Plan(ctx context.Context, request Request) (*Plan, error) {
 // checkInputs checks all that the closure reads and does not rebuild.
 func (d *draft) checkInputs(ctx context.Context) error {
 	d.checkUpstream()
+	d.checkStuck()
 	err := each(ctx, concurrentChecks, d.closure.Sources, func(ctx context.Context, node *graph.Node) error {
 		if node.Kind == graph.Adopted {
 			d.checkAdopted(node)

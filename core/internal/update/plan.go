@@ -60,6 +60,9 @@ func (u *Updater) plan(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	u.planConsumer(p)
+	if p.RestartsConsumer {
+		findings.Add(plan.CheckStuck(live, node.Consumer)...)
+	}
 	if p.CarriesOffsets {
 		findings.Add(plan.CheckGroup(live, node, u.landing)...)
 	}

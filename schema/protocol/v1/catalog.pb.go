@@ -198,10 +198,12 @@ type Relation struct {
 	// Of a materialized view: inserts into it run the view.
 	Trigger *Name `protobuf:"bytes,12,opt,name=trigger,proto3" json:"trigger,omitempty"`
 	// Of a materialized view: where its rows go.
-	Target        *Name `protobuf:"bytes,13,opt,name=target,proto3" json:"target,omitempty"`
-	Rows          int64 `protobuf:"varint,14,opt,name=rows,proto3" json:"rows,omitempty"`
-	Bytes         int64 `protobuf:"varint,15,opt,name=bytes,proto3" json:"bytes,omitempty"`
-	Parts         int64 `protobuf:"varint,16,opt,name=parts,proto3" json:"parts,omitempty"`
+	Target *Name `protobuf:"bytes,13,opt,name=target,proto3" json:"target,omitempty"`
+	Rows   int64 `protobuf:"varint,14,opt,name=rows,proto3" json:"rows,omitempty"`
+	Bytes  int64 `protobuf:"varint,15,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Parts  int64 `protobuf:"varint,16,opt,name=parts,proto3" json:"parts,omitempty"`
+	// Of a consumer that lost its brokers in mid-cycle, and cannot be paused, drained or dropped.
+	Stuck         bool `protobuf:"varint,17,opt,name=stuck,proto3" json:"stuck,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -346,6 +348,13 @@ func (x *Relation) GetParts() int64 {
 		return x.Parts
 	}
 	return 0
+}
+
+func (x *Relation) GetStuck() bool {
+	if x != nil {
+		return x.Stuck
+	}
+	return false
 }
 
 // Mark is what stb writes on each relation that it creates.
@@ -721,7 +730,7 @@ const file_stb_v1_catalog_proto_rawDesc = "" +
 	"\x0emax_drop_bytes\x18\x04 \x01(\x03R\fmaxDropBytes\x12\x1b\n" +
 	"\tcan_pause\x18\x05 \x01(\bR\bcanPause\x12\x1f\n" +
 	"\vreplay_only\x18\x06 \x03(\fR\n" +
-	"replayOnly\"\xfb\x03\n" +
+	"replayOnly\"\x91\x04\n" +
 	"\bRelation\x12 \n" +
 	"\x04name\x18\x01 \x01(\v2\f.stb.v1.NameR\x04name\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1e\n" +
@@ -742,7 +751,8 @@ const file_stb_v1_catalog_proto_rawDesc = "" +
 	"\x06target\x18\r \x01(\v2\f.stb.v1.NameR\x06target\x12\x12\n" +
 	"\x04rows\x18\x0e \x01(\x03R\x04rows\x12\x14\n" +
 	"\x05bytes\x18\x0f \x01(\x03R\x05bytes\x12\x14\n" +
-	"\x05parts\x18\x10 \x01(\x03R\x05parts\"\xc3\x02\n" +
+	"\x05parts\x18\x10 \x01(\x03R\x05parts\x12\x14\n" +
+	"\x05stuck\x18\x11 \x01(\bR\x05stuck\"\xc3\x02\n" +
 	"\x04Mark\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x03R\x06format\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\fR\aproject\x12\x1a\n" +
