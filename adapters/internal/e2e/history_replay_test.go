@@ -40,7 +40,8 @@ func TestAwkwardModelsAreReplayedWhole(t *testing.T) {
 
 func TestAHistoryTooLargeForOneStatementIsReplayed(t *testing.T) {
 	t.Parallel()
-	const rows, limit = 1_500_000, "max_memory_usage = 50000000"
+	// One statement needs twice the limit, and a slice a quarter of it.
+	const rows, limit = 3_000_000, "max_memory_usage = 50000000"
 	distinct := model{
 		pipeline: "main", name: "distinct_messages", attributes: "engine = \"AggregatingMergeTree\"\norder_by = [\"bucket\"]",
 		sql: "SELECT intDiv(seq, 1000) AS bucket, uniqExactState(message) AS seen FROM {input} GROUP BY bucket",
