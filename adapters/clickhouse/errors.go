@@ -150,5 +150,5 @@ func isHandshake(err error) bool { return strings.Contains(err.Error(), "handsha
 
 func isBroken(err error) bool {
 	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, ch.ErrConnectionClosed)
 }

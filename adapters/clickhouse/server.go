@@ -4,7 +4,9 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,6 +48,21 @@ func newServer(o options) *server {
 func (s *server) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.closePools()
+}
+
+// reconnect follows the break of one of a pool's connections. The idle ones may
+// be dead too without showing it, and would each fail a step of the clean-up.
+// Statements that are running on the old pools go on.
+func (s *server) reconnect(broken ch.Conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.Contains(slices.Collect(maps.Values(s.pools)), broken) {
+		_ = s.closePools() // The break is the error to report.
+	}
+}
+
+func (s *server) closePools() error {
 	var errs []error
 	for _, pool := range s.pools {
 		errs = append(errs, pool.Close())

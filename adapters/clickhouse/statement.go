@@ -112,7 +112,13 @@ func (s *server) send(ctx context.Context, st statement, call func(context.Conte
 		st.database = "" // the connection was refused, so nothing has run
 		return s.send(ctx, st, call)
 	}
+	if st.session == nil && errors.Is(err, ch.ErrConnectionClosed) {
+		return s.send(ctx, st, call) // the pool had just been replaced, so nothing was sent
+	}
 	if mayBeRunning(err) {
+		if ctx.Err() == nil && isBroken(err) {
+			s.reconnect(conn)
+		}
 		s.stop(ctx, id)
 	}
 	if ctx.Err() != nil {

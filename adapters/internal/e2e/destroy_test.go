@@ -274,7 +274,7 @@ func TestARecordMatchesTheCatalogWhereverARunBreaks(t *testing.T) {
 				<-reached
 				switch status {
 				case "failed":
-					link.cut()
+					link.sever()
 					p.requireEnding(wait(), 1, "The result is partial")
 				case "interrupted":
 					must(p.t, cmd.Process.Signal(syscall.SIGINT))

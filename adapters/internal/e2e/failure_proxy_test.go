@@ -3,6 +3,7 @@ package e2e
 import (
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -16,6 +17,8 @@ type faultyLink struct {
 
 	mu               sync.Mutex
 	clients, servers []net.Conn
+	speaker          net.Conn // the client that sent last
+	severed          []net.Conn
 }
 
 // interpose makes stb reach the server through a link. The test's own connection stays direct.
@@ -42,7 +45,7 @@ func (p *project) interpose() *faultyLink {
 	p.t.Cleanup(func() {
 		must(p.t, listener.Close())
 		accepting.Wait()
-		hangUp(append(link.clients, link.servers...)...)
+		hangUp(slices.Concat(link.clients, link.severed, link.servers)...)
 	})
 	proxied := *p.server
 	proxied.Address = listener.Addr().String()
@@ -57,7 +60,7 @@ func (l *faultyLink) join(client, server net.Conn) {
 	l.clients, l.servers = append(l.clients, client), append(l.servers, server)
 	// A copy ends with an error whenever either side hangs up.
 	go func() { _, _ = io.Copy(client, server) }()
-	go func() { _, _ = io.Copy(unlessDeaf{l, server}, client) }()
+	go func() { _, _ = io.Copy(relay{l, client, server}, client) }()
 }
 
 // cut hangs up on every client. New ones may connect.
@@ -68,18 +71,40 @@ func (l *faultyLink) cut() {
 	l.clients = nil
 }
 
+// sever is a cut as a router makes it. It hangs up on the client that sent last,
+// and the idle ones find out only when they next send.
+func (l *faultyLink) sever() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	hangUp(l.speaker)
+	l.clients, l.severed = nil, append(l.severed, l.clients...)
+}
+
+// hears reports whether a client that sends is still connected.
+func (l *faultyLink) hears(client net.Conn) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.speaker = client
+	return !slices.Contains(l.severed, client)
+}
+
 func hangUp(conns ...net.Conn) {
 	for _, conn := range conns {
 		_ = conn.Close() // Its peer may have gone first.
 	}
 }
 
-type unlessDeaf struct {
-	link   *faultyLink
-	server io.Writer
+// relay passes on what a client sends, unless the link has a fault.
+type relay struct {
+	link           *faultyLink
+	client, server net.Conn
 }
 
-func (w unlessDeaf) Write(data []byte) (int, error) {
+func (w relay) Write(data []byte) (int, error) {
+	if !w.link.hears(w.client) {
+		hangUp(w.client)
+		return 0, net.ErrClosed
+	}
 	if swallow := w.link.swallow.Load(); w.link.deaf.Load() || swallow != nil && (*swallow)(data) {
 		return len(data), nil
 	}
