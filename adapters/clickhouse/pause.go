@@ -28,6 +28,7 @@ func (s *server) pause(ctx context.Context, owner string, op warehouse.Pause) er
 	if !f.CanPause {
 		return fault.New(fault.Unsupported, "%s cannot be paused: the server has no SYSTEM STOP, or pause_sources is false", op.Consumer)
 	}
+	s.setPaused(op.Consumer, false) // Another process may have resumed it.
 	if err := s.awaitRetry(ctx, op.Consumer); err != nil {
 		return err
 	}

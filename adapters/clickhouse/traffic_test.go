@@ -60,6 +60,19 @@ func TestDrainWaitsForAKafkaCycle(t *testing.T) {
 	s.gives("SELECT message FROM @input", "polled")
 }
 
+func TestPauseWaitsAgainAfterAnotherProcessResumed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "CREATE TABLE @model (n UInt8) ENGINE = MergeTree ORDER BY n")
+	produce := s.land(testbed.Kafka(t), 200)
+	s.execute(s.feed("model", "SELECT sleep(2) AS n FROM @input"), warehouse.Pause{Consumer: s.name("reader"), Record: s.name("first")})
+	s.server.Exec(t, "SYSTEM START "+s.name("reader").String())
+	produce("slow")
+	s.await("SELECT count() FROM @input", "1")
+
+	s.execute(warehouse.Pause{Consumer: s.name("reader"), Record: s.name("second")})
+	s.gives("SELECT count() FROM @model", "1")
+}
+
 func TestNoWaitOutlastsAStuckConsumer(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
