@@ -53,8 +53,8 @@ func (s *server) analyze(ctx context.Context, st statement) ([]warehouse.Column,
 	var err error
 	if st.session == nil {
 		err = atOnce(describe, plan)
-	} else if err = describe(); err == nil {
-		err = plan()
+	} else if err = plan(); err == nil {
+		err = describe() // last, as the session may not outlive it
 	}
 	if err != nil {
 		columns = nil
@@ -116,7 +116,9 @@ func (s *server) analyzeInSession(ctx context.Context, database string, query sq
 	return s.analyze(ctx, statement{sql: sql, session: session, anyType: true})
 }
 
-// openSession returns one connection, in database if that exists.
+// openSession returns one connection, in database if that exists. It is sure to
+// last only until rows are read from it: the driver then frees its place in the
+// pool before putting it back, so a further statement may dial a new one.
 func (s *server) openSession(ctx context.Context, database string) (ch.Conn, error) {
 	databases, err := s.databases(ctx)
 	if err != nil {

@@ -2,8 +2,11 @@ package clickhouse_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/streambuild/stb/ports/fault"
 	"github.com/streambuild/stb/ports/warehouse"
@@ -115,6 +118,22 @@ func TestDescribeNeedsNoDatabase(t *testing.T) {
 		equal(s.t, "columns", columns, []warehouse.Column{{Name: "id", Type: "UInt64"}})
 	})
 	s.gives(fmt.Sprintf("SELECT name FROM system.databases WHERE name = '%s'", s.database))
+}
+
+// A session is lost, if at all, when its goroutine is held up, so this crowds the cores.
+func TestDescribeKeepsItsSessionUnderLoad(t *testing.T) {
+	const callers, calls = 8, 50
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(callers))
+	s := newSite(t)
+	var group errgroup.Group
+	group.SetLimit(callers)
+	for range callers * calls {
+		group.Go(func() error {
+			_, err := s.port.Describe(t.Context(), s.database, s.query("SELECT id FROM @orders FINAL"), s.shop()[:1])
+			return err
+		})
+	}
+	must(t, group.Wait())
 }
 
 func TestRejectionsGiveTheReasonAlone(t *testing.T) {
